@@ -134,8 +134,9 @@ fn growth(inputs: &Inputs) -> Vec<Row> {
         row("rpd", &|tenths| report(&inputs.rpd(tenths))),
         row("PyTorch", &|tenths| report(&inputs.pytorch(tenths * BERT_COPIES / 10))),
     ];
+    // JAX's JSON is full at a million events.
     for form in &synthetic::FORMS {
-        rows.push(row(form.name, &|tenths| report(&form.capture(inputs, tenths * 100_000))));
+        rows.push(row(form.name, &|tenths| report(&form.capture(inputs, tenths * 99_000))));
     }
     for (name, arguments) in FOLLOW_UPS {
         let cost = |tenths| follow_up(inputs, arguments, &inputs.scaled(Source::Bmm, tenths));

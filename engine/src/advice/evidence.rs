@@ -207,9 +207,11 @@ impl<'a> Evidence<'a> {
     /// Idle time with one cause; `None` where the capture cannot support advice on idle time.
     pub fn idle(&self, cause: Cause) -> Option<Tally> {
         let gpus = self.gpus.iter().filter_map(|lane| lane.gpu.idle.get(&cause));
-        let is_known =
-            !self.run.idle_is_doubtful() && !self.run.has_copies_from(CopySource::Totals);
-        is_known.then(|| gpus.map(|idle| self.inside(idle.time)).sum())
+        self.knows_idle_time().then(|| gpus.map(|idle| self.inside(idle.time)).sum())
+    }
+
+    pub fn knows_idle_time(&self) -> bool {
+        !self.run.idle_is_doubtful() && !self.run.has_copies_from(CopySource::Totals)
     }
 
     /// The window's likely part of the copies that are known only as totals.

@@ -20,7 +20,7 @@ stored! {
         pub hidden_ns: u64,
     }
 
-    #[derive(Eq, PartialOrd, Ord)]
+    #[derive(Eq, PartialOrd, Ord, Hash)]
     pub struct CollectiveKind {
         pub operation: String,
         pub bytes: Option<u64>,

@@ -103,6 +103,31 @@ pub enum CallKind {
     Other,
 }
 
+/// What a call's name says of events and waits, beyond its kind.
+#[derive(Clone, Copy)]
+pub struct CallTraits {
+    pub is_query: bool,
+    pub is_about_events: bool,
+    pub is_about_the_device: bool,
+    pub records_event: bool,
+    pub makes_stream_wait: bool,
+    /// Freeing memory waits for the GPU, unless it is ordered on a stream.
+    pub frees_at_once: bool,
+}
+
+impl CallTraits {
+    pub fn of(function: &str) -> Self {
+        Self {
+            is_query: function.ends_with("Query"),
+            is_about_events: function.contains("Event"),
+            is_about_the_device: function.contains("Device"),
+            records_event: function.contains("EventRecord"),
+            makes_stream_wait: function.contains("StreamWaitEvent"),
+            frees_at_once: function.contains("Free") && !function.contains("Async"),
+        }
+    }
+}
+
 impl CallKind {
     pub fn of(function: &str) -> Self {
         let has = |words: &[&str]| words.iter().any(|word| function.contains(word));

@@ -25,8 +25,8 @@ pub struct Builder<'g, 'a> {
     pub streams: Vec<Stream>,
     /// Most recently used first.
     pub recent: Vec<usize>,
-    /// The last node of each lane of threads.
-    lanes: FxHashMap<usize, usize>,
+    /// The last node of each lane of threads, or else `start`.
+    lanes: Vec<usize>,
     /// The node of each call so far.
     calls: Vec<usize>,
     /// The stream behind each stream handle.
@@ -35,7 +35,12 @@ pub struct Builder<'g, 'a> {
     pub event_handles: FxHashMap<u64, usize>,
     /// How often streams were ordered in a way that the capture does not spell out.
     pub unknown_orderings: u64,
+    /// Only kept for its memory.
+    waits: Vec<Wait>,
 }
+
+/// A node that work may have waited for, and when that let it start.
+type Wait = (usize, LinkKind, i64);
 
 #[derive(Default)]
 pub struct Stream {
@@ -54,10 +59,12 @@ impl<'a> Graph<'a> {
         let gpus = view.gpus();
         let stretches: Vec<_> =
             stretches.iter().map(|time| Stretch::of(view, &gpus, *time)).collect();
+        // A call may have a second node, at which it returns.
+        let nodes = stretches.iter().map(|it| 2 + it.work.len() + 2 * it.calls.len()).sum();
         let mut graph = Self {
             events: &view.events,
             catalog: &view.trace.catalog,
-            nodes: Vec::new(),
+            nodes: Vec::with_capacity(nodes),
             links: Vec::new(),
             usual: usual(&stretches),
         };
@@ -107,16 +114,18 @@ impl<'g, 'a> Builder<'g, 'a> {
             Some((graph.catalog.call_key(call).stream?, work.stream))
         };
         let stream_handles = stretch.work.iter().filter_map(handle).collect();
+        let start = graph.nodes.len();
         Self {
-            start: graph.nodes.len(),
+            start,
             graph,
             streams: (0..stretch.streams).map(|_| Stream::default()).collect(),
             recent: Vec::new(),
-            lanes: FxHashMap::default(),
-            calls: Vec::new(),
+            lanes: vec![start; stretch.lanes],
+            calls: Vec::with_capacity(stretch.calls.len()),
             stream_handles,
             event_handles: FxHashMap::default(),
             unknown_orderings: 0,
+            waits: Vec::new(),
         }
     }
 
@@ -136,7 +145,7 @@ impl<'g, 'a> Builder<'g, 'a> {
             if let Some(call) = call
                 && let Some(returned) = self.add_wait(call, self.calls[position - 1], own)
             {
-                self.lanes.insert(call.lane, returned);
+                self.lanes[call.lane] = returned;
             }
         }
         self.add_end(stretch);
@@ -185,10 +194,10 @@ impl<'g, 'a> Builder<'g, 'a> {
     }
 
     fn add_call(&mut self, call: &HostCall) {
-        let previous = self.lanes.get(&call.lane).copied().unwrap_or(self.start);
+        let previous = self.lanes[call.lane];
         let node =
             self.push(Subject::Call(call.index), call.start, call.end - call.start, previous);
-        self.lanes.insert(call.lane, node);
+        self.lanes[call.lane] = node;
         self.calls.push(node);
         self.infer_untraced_wait(node);
         self.note_event(call);
@@ -216,7 +225,7 @@ impl<'g, 'a> Builder<'g, 'a> {
         let latest = (0..waits.len()).max_by_key(|at| waits[*at].2);
         let deciding = latest.filter(|at| !was_queued && waits[*at].2 >= free);
         let node = self.push(work.subject, work.start, work.end - work.start, previous);
-        for (at, (from, kind, _)) in waits.into_iter().enumerate() {
+        for (at, (from, kind, _)) in waits.drain(..).enumerate() {
             match kind {
                 LinkKind::Possible if deciding == Some(at) => {
                     self.decide(from, LinkKind::Inferred, usual.queue_gap)
@@ -227,6 +236,7 @@ impl<'g, 'a> Builder<'g, 'a> {
                 _ => self.link(from, kind, usual.queue_gap),
             }
         }
+        self.waits = waits;
 
         self.unknown_orderings += u64::from(work.is_unordered);
         let stream = &mut self.streams[work.stream];
@@ -240,9 +250,11 @@ impl<'g, 'a> Builder<'g, 'a> {
     }
 
     /// The work of other streams that this may have waited for, and when each piece ended.
-    fn waits_of(&mut self, work: &Work, stretch: &Stretch) -> Vec<(usize, LinkKind, i64)> {
+    fn waits_of(&mut self, work: &Work, stretch: &Stretch) -> Vec<Wait> {
         let awaited = std::mem::take(&mut self.streams[work.stream].awaited);
-        let mut waits: Vec<_> = awaited.into_iter().map(|it| (it, LinkKind::Recorded)).collect();
+        let mut waits = std::mem::take(&mut self.waits);
+        let mut add = |node, kind| waits.push((node, kind, self.end_of(node)));
+        awaited.into_iter().for_each(|node| add(node, LinkKind::Recorded));
         let was_ordered =
             work.is_unordered || self.streams[work.stream].orderings_seen < self.unknown_orderings;
         // A long gap that no launch explains was probably a wait for the GPU's last work.
@@ -254,16 +266,16 @@ impl<'g, 'a> Builder<'g, 'a> {
             let Some(ended) = self.last_ended_by(other, work.start) else { continue };
             let stream = &self.streams[other];
             if was_ordered && stream.work.last() == Some(&ended) {
-                waits.push((ended, LinkKind::Possible));
+                add(ended, LinkKind::Possible);
             } else if (was_ordered || stream.gpu == work.gpu)
                 && (is_unexplained || work.start - self.end_of(ended) <= WAKE_UP_NS)
             {
-                waits.push((ended, LinkKind::Inferred));
+                add(ended, LinkKind::Inferred);
             }
         }
         // Among equal ends the last is chosen, which should be a recorded wait.
         waits.reverse();
-        waits.into_iter().map(|(node, kind)| (node, kind, self.end_of(node))).collect()
+        waits
     }
 
     /// The stretch ends when its streams and its threads have all got as far as they did.
@@ -278,7 +290,8 @@ impl<'g, 'a> Builder<'g, 'a> {
         let drained = ended.map_or(i64::MIN, |node| self.end_of(node));
         let is_next_queued =
             stretch.next_launch.is_some_and(|it| it as i64 + usual.launch_delay < drained);
-        let mut lanes: Vec<_> = self.lanes.values().copied().collect();
+        let mut lanes: Vec<_> =
+            self.lanes.iter().copied().filter(|node| *node != self.start).collect();
         lanes.sort_unstable();
         let latest_lane = lanes.iter().copied().max_by_key(|node| self.end_of(*node));
         let mut deciding = just_ended.or(running);

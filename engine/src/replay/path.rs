@@ -30,7 +30,7 @@ pub enum PathEvent {
 impl Graph<'_> {
     /// The segments in order of time.
     pub fn critical_path(&self) -> Vec<Segment> {
-        let mut path = Vec::new();
+        let mut path = Vec::with_capacity(2 * self.nodes.len());
         for end in (0..self.nodes.len()).rev().filter(|it| self.nodes[*it].subject == Subject::End)
         {
             self.walk_back(end, &mut path);

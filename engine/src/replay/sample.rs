@@ -5,7 +5,7 @@ use crate::trace::intervals::{Interval, meeting, union, without};
 use crate::trace::steps::{Step, Steps};
 
 /// Replaying more dispatches than this takes longer, and predicts no better.
-const MOST_DISPATCHES: usize = 24_000;
+pub const MOST_DISPATCHES: usize = 24_000;
 /// A longer run is sampled at this many places.
 const PLACES: usize = 8;
 

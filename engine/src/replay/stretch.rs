@@ -1,12 +1,12 @@
 //! The events of one stretch of the run, in the order in which the graph takes them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use perfxpert_plugin_api::event::{Api, Direction};
 use rustc_hash::FxHashMap;
 
 use super::graph::Subject;
-use crate::names::CallKind;
+use crate::names::{CallKind, CallTraits};
 use crate::trace::intervals::Interval;
 use crate::trace::{View, search};
 
@@ -25,6 +25,7 @@ pub struct Stretch {
     /// In order of `after_calls`, then of start.
     pub work: Vec<Work>,
     pub streams: usize,
+    pub lanes: usize,
     /// When the host launched the first work after the stretch.
     pub next_launch: Option<u64>,
     /// When the first call after `calls` began.
@@ -55,7 +56,7 @@ pub struct Work {
     pub after_calls: usize,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Stream {
     Queue(Option<u64>, Option<u64>),
     CopyEngine(Option<u64>, Direction),
@@ -68,6 +69,7 @@ impl Stretch {
             calls: Vec::new(),
             work: Vec::new(),
             streams: 0,
+            lanes: 0,
             next_launch: None,
             next_call: None,
         };
@@ -81,7 +83,7 @@ impl Stretch {
     /// Leaves `launch` as an index into the view's calls.
     fn gather_work(&mut self, view: &View<'_>, gpus: &BTreeSet<u64>) {
         let (catalog, (from, to)) = (&*view.trace.catalog, self.time);
-        let mut streams = FxHashMap::default();
+        let (mut streams, mut previous) = (FxHashMap::default(), None);
         let mut add = |subject, (start, end): Interval, correlation, stream: Stream| {
             let launch = view.launches().of(&view.events.calls, correlation);
             if start >= to {
@@ -90,8 +92,14 @@ impl Stretch {
             } else if end > from || start >= from {
                 let (Stream::Queue(gpu, _) | Stream::CopyEngine(gpu, _)) = stream;
                 let is_unordered = matches!(stream, Stream::CopyEngine(..));
-                let count = streams.len();
-                let stream = *streams.entry(stream).or_insert(count);
+                // Most work is on the stream of the work before it.
+                let stream = match previous {
+                    Some((same, number)) if same == stream => number,
+                    _ => {
+                        let count = streams.len();
+                        previous.insert((stream, *streams.entry(stream).or_insert(count))).1
+                    }
+                };
                 let (start, end) = (start as i64, end as i64);
                 let after_calls = 0;
                 let work =
@@ -141,16 +149,18 @@ impl Stretch {
         // Each lane's run of queries so far: how many, and when it began.
         let mut polls = vec![(0, 0); lanes.len()];
         let mut latest = vec![0; lanes.len()];
+        let mut launches = launches.into_iter().peekable();
+        self.lanes = lanes.len();
+        self.calls.reserve(self.work.len());
         for (index, call) in (first..).zip(&calls[first..last]) {
             let key = catalog.call_key(call);
             let Some(&lane) = lanes.get(&key.thread) else { continue };
             let (mut start, end) = (call.start as i64, call.end as i64);
-            let function = catalog.function(call);
-            let is_polling = function.ends_with("Query");
-            let is_launch =
-                launches.get(search::partition_point(&launches, |it| *it < index)) == Some(&index);
+            let CallTraits { is_query: is_polling, is_about_events, .. } = catalog.traits(call);
+            while launches.next_if(|launch| *launch < index).is_some() {}
+            let is_launch = launches.peek() == Some(&index);
             let is_notable = catalog.kind(call) != CallKind::Other
-                || function.contains("Event")
+                || is_about_events
                 || call.duration() >= NOTABLE_CALL_NS;
             if is_polling {
                 let (count, since) = polls[lane];
@@ -176,35 +186,32 @@ impl Stretch {
             self.calls.push(HostCall { index, start, end, lane, is_polling });
         }
         for work in &mut self.work {
-            let position = |index| {
-                let at = search::partition_point(&self.calls, |it| it.index < index);
-                (self.calls.get(at)?.index == index).then_some(at)
-            };
+            let position = |index| search::position(&self.calls, index, |it| it.index);
             work.launch = work.launch.and_then(position);
         }
     }
 
     /// Puts the threads whose calls hardly ever overlap another's into one lane.
     fn share_lanes(&mut self) {
-        #[derive(Default)]
+        #[derive(Clone, Default)]
         struct Thread {
             calls: usize,
             overlaps: usize,
         }
-        let mut threads: BTreeMap<usize, Thread> = BTreeMap::new();
+        let mut threads = vec![Thread::default(); self.lanes];
         let mut open: Option<&HostCall> = None;
         for call in &self.calls {
-            threads.entry(call.lane).or_default().calls += 1;
+            threads[call.lane].calls += 1;
             if let Some(other) = open.filter(|it| it.lane != call.lane && it.end > call.start) {
                 for lane in [call.lane, other.lane] {
-                    threads.entry(lane).or_default().overlaps += 1;
+                    threads[lane].overlaps += 1;
                 }
             }
             open = open.filter(|it| it.end > call.end).or(Some(call));
         }
-        let busiest = threads.iter().max_by_key(|(_, thread)| thread.calls).map(|it| *it.0);
+        let busiest = (0..self.lanes).max_by_key(|lane| threads[*lane].calls);
         for call in &mut self.calls {
-            let thread = &threads[&call.lane];
+            let thread = &threads[call.lane];
             if thread.overlaps * CALLS_TO_AN_OVERLAP <= thread.calls {
                 call.lane = busiest.unwrap_or(call.lane);
             }

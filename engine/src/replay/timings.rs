@@ -16,7 +16,7 @@ pub struct Timings {
 pub fn scaled(ns: i64, factor: f64) -> i64 {
     /// Sums of such times cannot overflow. It is over a year.
     const LONGEST_NS: f64 = (1u64 << 55) as f64;
-    if ns <= 0 { ns } else { (ns as f64 * factor).round().min(LONGEST_NS) as i64 }
+    if ns <= 0 { ns } else { (ns as f64 * factor + 0.5).min(LONGEST_NS) as i64 }
 }
 
 impl Timings {

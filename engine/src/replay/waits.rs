@@ -5,7 +5,7 @@ use perfxpert_plugin_api::event::Direction;
 use super::dependencies::{Builder, USUAL_WAKE_UP_NS, WAKE_UP_NS};
 use super::graph::{LinkKind, Subject};
 use super::stretch::{HostCall, Work};
-use crate::names::CallKind;
+use crate::names::{CallKind, CallTraits};
 use crate::trace::events::ApiCallKey;
 
 /// By this much the GPU's clock may put the end of work after the end of the wait for it.
@@ -41,15 +41,18 @@ impl Builder<'_, '_> {
 
     /// Follows the events with which one stream waits for another.
     pub fn note_event(&mut self, call: &HostCall) {
-        let (key, catalog) = (self.key_of(call), self.graph.catalog);
-        let function = &catalog.names[key.name as usize];
+        let traits = self.graph.catalog.traits(&self.graph.events.calls[call.index]);
+        if !traits.is_about_events {
+            return;
+        }
+        let key = self.key_of(call);
         let stream = key.stream.and_then(|handle| self.stream_handles.get(&handle).copied());
-        if let Some(event) = key.event.filter(|_| function.contains("EventRecord")) {
+        if let Some(event) = key.event.filter(|_| traits.records_event) {
             match stream.and_then(|it| self.streams[it].work.last()) {
                 Some(work) => self.event_handles.insert(event, *work),
                 None => self.event_handles.remove(&event),
             };
-        } else if function.contains("StreamWaitEvent") {
+        } else if traits.makes_stream_wait {
             match stream.zip(key.event.and_then(|event| self.event_handles.get(&event))) {
                 Some((stream, work)) => self.streams[stream].awaited.push(*work),
                 None => self.unknown_orderings += 1,
@@ -60,8 +63,7 @@ impl Builder<'_, '_> {
     /// If the call waits for the GPU, adds the node at which it returns.
     pub fn add_wait(&mut self, call: &HostCall, node: usize, own: Option<&Work>) -> Option<usize> {
         let event = &self.graph.events.calls[call.index];
-        let (kind, function) = (self.graph.catalog.kind(event), self.graph.catalog.function(event));
-        let frees = function.contains("Free") && !function.contains("Async");
+        let (kind, traits) = (self.graph.catalog.kind(event), self.graph.catalog.traits(event));
         let mut longest = call.end - call.start;
         let awaited = match (kind, own) {
             (CallKind::BlockingCopy | CallKind::AsyncCopy, Some(own))
@@ -73,8 +75,8 @@ impl Builder<'_, '_> {
                 longest = longest.min(self.graph.usual.launch_call);
                 vec![(self.made_room(call, own.stream)?, LinkKind::Inferred)]
             }
-            (CallKind::Synchronize | CallKind::BlockingCopy, _) => self.awaited(call, function),
-            _ if call.is_polling || frees => self.awaited(call, function),
+            (CallKind::Synchronize | CallKind::BlockingCopy, _) => self.awaited(call, traits),
+            _ if call.is_polling || traits.frees_at_once => self.awaited(call, traits),
             _ => return None,
         };
         let latest = awaited.iter().map(|it| it.0).max_by_key(|work| self.end_of(*work));
@@ -113,7 +115,7 @@ impl Builder<'_, '_> {
     }
 
     /// The work that a wait for the device, a stream or an event may be for.
-    fn awaited(&self, call: &HostCall, function: &str) -> Vec<(usize, LinkKind)> {
+    fn awaited(&self, call: &HostCall, traits: CallTraits) -> Vec<(usize, LinkKind)> {
         let (key, until) = (self.key_of(call), call.end + CLOCK_SKEW_NS);
         let stream = || self.streams[*self.stream_handles.get(&key.stream?)?].work.last();
         let named = key.event.and_then(|event| self.event_handles.get(&event)).or_else(stream);
@@ -121,7 +123,7 @@ impl Builder<'_, '_> {
             return vec![(*work, LinkKind::Recorded)];
         }
         let is_for_all =
-            function.contains("Device") || (self.streams.len() == 1 && !function.contains("Event"));
+            traits.is_about_the_device || (self.streams.len() == 1 && !traits.is_about_events);
         let on_stream = |stream: &usize| {
             let work = self.last_ended_by(*stream, until)?;
             match self.streams[*stream].work.last() == Some(&work) {

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::digest::{CollectiveKind, CollectiveRow, Collectives, Timings};
 use crate::names;
 use crate::names::Role;
@@ -39,19 +41,15 @@ impl Collected {
         }
         let others = dispatches.iter().filter(|it| catalog.role(it) == Role::Compute);
         let others = union(others.map(|it| (it.start, it.end)));
-        let (mut by_name, mut row_of_kind) = (HashMap::new(), BTreeMap::new());
+        let (mut row_of_call, mut row_of_kind) = (FxHashMap::default(), BTreeMap::new());
         for (place, kernel) in dispatches.iter().enumerate().filter(|(_, it)| is_collective(it)) {
-            let named: &CollectiveKind = by_name
-                .entry(catalog.kernel(kernel))
-                .or_insert_with_key(|index| kind_by_name(&catalog.kernels[*index], catalog));
-            let mut kind = arguments.get(&kernel.id()).unwrap_or(named).clone();
-            if kind.operation == CollectiveKind::UNKNOWN {
-                kind.operation.clone_from(&named.operation);
-            }
-            kind.group_size = kind.group_size.or(named.group_size);
-            let index = *row_of_kind.entry(kind).or_insert_with_key(|kind| {
-                collected.rows.push(CollectiveRow { kind: kind.clone(), ..Default::default() });
-                collected.rows.len() - 1
+            let (name, recorded) = (catalog.kernel(kernel), arguments.get(&kernel.id()));
+            let index = *row_of_call.entry((name, recorded)).or_insert_with(|| {
+                let kind = kind_of(&catalog.kernels[name], recorded, catalog);
+                *row_of_kind.entry(kind).or_insert_with_key(|kind: &CollectiveKind| {
+                    collected.rows.push(CollectiveRow { kind: kind.clone(), ..Default::default() });
+                    collected.rows.len() - 1
+                })
             });
             let (row, duration_ns) = (&mut collected.rows[index], kernel.duration());
             row.time.add(duration_ns);
@@ -95,12 +93,15 @@ impl Collected {
     }
 }
 
-fn kind_by_name(kernel: &str, catalog: &Catalog) -> CollectiveKind {
-    CollectiveKind {
-        operation: catalog.meanings.operation(kernel).unwrap_or(CollectiveKind::UNKNOWN).into(),
-        group_size: names::group_size(kernel),
-        ..CollectiveKind::default()
+/// What was recorded of a collective, and for the rest what its kernel's name says.
+fn kind_of(kernel: &str, recorded: Option<&CollectiveKind>, catalog: &Catalog) -> CollectiveKind {
+    let mut kind = recorded.cloned().unwrap_or_default();
+    if recorded.is_none() || kind.operation == CollectiveKind::UNKNOWN {
+        kind.operation =
+            catalog.meanings.operation(kernel).unwrap_or(CollectiveKind::UNKNOWN).into();
     }
+    kind.group_size = kind.group_size.or(names::group_size(kernel));
+    kind
 }
 
 /// Keeps the largest rows, and folds the rest into one for each operation, with no size. It also

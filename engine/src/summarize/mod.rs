@@ -29,6 +29,7 @@ use rayon::prelude::*;
 use self::collectives::Collected;
 use self::kernels::Kernels;
 use self::steps::StepSummary;
+use self::timeline::StepParts;
 use crate::digest::{self, GpuSummary, Shard, Tally};
 use crate::trace::intervals::Interval;
 use crate::trace::steps::{GpuTimeline, Steps};
@@ -101,21 +102,21 @@ fn shard(view: View<'_>, depth: Depth) -> Shard {
     kernels.mark_warm(&view.cut.warm_kernels);
     let has_timelines = origin.timing == Timing::Traced && !filters.pick_kernels();
     let places = kernels.places();
-    let replays = || has_timelines.then(|| replay::replays(&view, |kernel| places[kernel]));
-    let totals = |kernels: &mut Kernels<'_>, shard: &mut Shard| {
-        operators::digest(&view, kernels, shard);
+    let totals = || {
+        if depth == Depth::Full {
+            operators::digest(&view, &mut kernels, &mut shard);
+        }
         if has_timelines {
-            timelines(&view, depth, kernels, shard);
+            timelines(&view, depth, &places, &mut kernels, &mut shard);
         } else if filters.pick_kernels() {
             kernels.place(dispatches, None, &[]);
         }
     };
-    if depth == Depth::Full {
-        let ((), replays) = rayon::join(|| totals(&mut kernels, &mut shard), replays);
-        shard.replays = replays.unwrap_or_default();
-    } else if has_timelines {
-        timelines(&view, depth, &mut kernels, &mut shard);
-    }
+    let replays = || match has_timelines && depth == Depth::Full {
+        true => replay::replays(&view, |kernel| places[kernel]),
+        false => Vec::new(),
+    };
+    shard.replays = rayon::join(totals, replays).1;
     shard.kernels = kernels.finish();
     if !filters.need_records() {
         statistics_files::fill_in(&facts, &mut shard);
@@ -130,7 +131,13 @@ fn shard(view: View<'_>, depth: Depth) -> Shard {
 }
 
 /// Adds each GPU's timeline to the shard.
-fn timelines(view: &View<'_>, depth: Depth, kernels: &mut Kernels<'_>, shard: &mut Shard) {
+fn timelines(
+    view: &View<'_>,
+    depth: Depth,
+    places: &[u32],
+    kernels: &mut Kernels<'_>,
+    shard: &mut Shard,
+) {
     let (trace, gpus) = (view.trace, view.gpus());
     let catalog = &*trace.catalog;
     let gather =
@@ -142,7 +149,9 @@ fn timelines(view: &View<'_>, depth: Depth, kernels: &mut Kernels<'_>, shard: &m
     for (gpu, collectives) in gpus.into_iter().zip(collectives) {
         let (timeline, steps) = (view.timeline(gpu), view.steps_on(gpu));
         let summary = match depth {
-            Depth::Full => gpu_summary(timeline, steps, shard.span.unwrap_or_default(), kernels),
+            Depth::Full => {
+                gpu_summary(timeline, steps, shard.span.unwrap_or_default(), places, kernels)
+            }
             Depth::Outline => GpuSummary { id: gpu, ..GpuSummary::default() },
         };
         let steady = steps.and_then(|steps| steps.steady_part(timeline.dispatches));
@@ -155,10 +164,11 @@ fn gpu_summary(
     timeline: GpuTimeline<'_>,
     steps: Option<&Steps>,
     span: Interval,
+    places: &[u32],
     kernels: &mut Kernels<'_>,
 ) -> GpuSummary {
     let example = steps.map_or(&[][..], |steps| steps.example(timeline.dispatches));
-    let (places, kernel_count) = (&kernels.places(), kernels.count());
+    let kernel_count = kernels.count();
     let of_steps =
         |steps| StepSummary { steps, timeline, example, places, kernel_count }.digest(span);
     let sweep = || {
@@ -167,11 +177,9 @@ fn gpu_summary(
         warm_up::confirm(timeline, steps, kernels);
         summary
     };
-    let (summary, steps) = rayon::join(sweep, || steps.map(of_steps));
-    let steps = summary.steps.zip(steps).map(|(swept, steps)| {
-        let digest::Steps { steady, outside_copies, outside_gaps, .. } = swept;
-        digest::Steps { steady, outside_copies, outside_gaps, ..steps }
-    });
+    let ((summary, parts), steps) = rayon::join(sweep, || steps.map(of_steps));
+    let StepParts { steady, outside_copies, outside_gaps } = parts;
+    let steps = steps.map(|steps| digest::Steps { steady, outside_copies, outside_gaps, ..steps });
     GpuSummary { steps, ..summary }
 }
 

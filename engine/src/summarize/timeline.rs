@@ -3,18 +3,24 @@
 use super::idle::{IdleAttribution, NextWork};
 use super::kernels::Kernels;
 use super::phase_totals::{BusySlices, PhaseTotals};
-use crate::digest::{self, Activity, GpuSummary, Tally};
+use crate::digest::{Activity, GpuSummary, Tally, TimeParts};
 use crate::names::Role;
 use crate::trace::intervals::Interval;
 use crate::trace::steps::{GpuTimeline, Phase, Steps};
 
-/// Of the steps, it gives only the parts of their time and what lies outside them.
+/// The parts of the steady steps' time, and what lies outside all steps.
+pub struct StepParts {
+    pub steady: TimeParts,
+    pub outside_copies: Tally,
+    pub outside_gaps: Vec<Tally>,
+}
+
 pub fn summarize(
     timeline: GpuTimeline<'_>,
     steps: Option<&Steps>,
     span: Interval,
     kernels: &mut Kernels<'_>,
-) -> GpuSummary {
+) -> (GpuSummary, StepParts) {
     let mut totals = PhaseTotals::new(steps);
     let mut slices = BusySlices::new(span);
     let mut idle = IdleAttribution::new(timeline, span.0);
@@ -80,20 +86,14 @@ pub fn summarize(
     let PhaseTotals { mut whole, mut steady, .. } = totals;
     whole.copy_ns -= whole.kernel_ns;
     steady.copy_ns -= steady.kernel_ns;
-    let steps = steps.map(|_| digest::Steps {
-        steady,
-        outside_copies,
-        outside_gaps: Tally::blocks(&outside_gaps),
-        ..digest::Steps::default()
-    });
-    GpuSummary {
+    let summary = GpuSummary {
         id: timeline.gpu,
         dispatches: timeline.dispatches.len() as u64,
         kernel_span_ns: timeline.dispatches.first().map_or(0, |first| kernel_until - first.start),
         whole,
-        steps,
         idle: idle.finish(),
         busy_percent: slices.percent(),
         ..GpuSummary::default()
-    }
+    };
+    (summary, StepParts { steady, outside_copies, outside_gaps: Tally::blocks(&outside_gaps) })
 }

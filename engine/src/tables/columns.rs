@@ -24,7 +24,10 @@ macro_rules! columns {
                     IntoValue::into_value($value)
                 },
             },)*],
-            write_row: |$process, $row, writer| writer.write([$(IntoValue::into_value($value)),*]),
+            write_row: |$process, $row, writer| {
+                $(writer.put(IntoValue::into_value($value));)*
+                writer.end_row()
+            },
         }
     };
 }

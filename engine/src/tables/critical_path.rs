@@ -3,14 +3,12 @@
 use perfxpert_plugin_api::Timing;
 use perfxpert_plugin_api::report::PathKind;
 
+use crate::replay::sample::MOST_DISPATCHES;
 use crate::replay::{self, PathEvent, Segment};
 use crate::trace::intervals::{Interval, meeting};
 use crate::trace::launches::SHORT_GAP_NS;
 use crate::trace::selection::Kept;
 use crate::trace::{Trace, search};
-
-/// A replay holds some hundred bytes for each event, so a longer run is replayed in parts.
-const DISPATCHES_AT_ONCE: usize = 50_000;
 
 /// What the table shows of a [`Segment`].
 pub struct Piece {
@@ -33,34 +31,43 @@ pub fn pieces(trace: &Trace, kept: &Kept, time: &[Interval], with_host: bool) ->
         Some(PathEvent::Copy(at)) => holds(&kept.copies, at),
         _ => with_host && is_in_time(segment.time),
     };
-    let parts = parts(trace).into_iter().filter(|part| is_in_time(*part));
-    let segments = parts.flat_map(|part| replay::critical_path_during(trace, part));
-    let mut pieces: Vec<Piece> = Vec::new();
-    for Segment { time, kind, event, is_inferred, .. } in segments.filter(is_kept) {
-        let is_short_gap = |last: &mut Piece| {
-            let length = time.0.saturating_sub(last.time.0) + u64::from(last.gap_ns);
-            last.kind == PathKind::Gap && last.time.1 == time.0 && length <= SHORT_GAP_NS
-        };
-        let gap = pieces.pop_if(is_short_gap);
-        let gap_ns = gap.map_or(0, |gap| (time.0 - gap.time.0) as u32 + gap.gap_ns);
-        pieces.push(Piece { time, kind, event, is_inferred, gap_ns });
+    let mut pieces = Vec::new();
+    for part in parts(trace).into_iter().filter(|part| is_in_time(*part)) {
+        let segments = replay::critical_path_during(trace, part);
+        segments.iter().filter(|it| is_kept(it)).for_each(|it| add(&mut pieces, it));
     }
     pieces
 }
 
-fn holds(positions: &[u32], position: usize) -> bool {
-    let at = search::partition_point(positions, |it| (*it as usize) < position);
-    positions.get(at).is_some_and(|it| *it as usize == position)
+fn add(pieces: &mut Vec<Piece>, &Segment { time, kind, event, is_inferred, .. }: &Segment) {
+    let mut piece = Piece { time, kind, event, is_inferred, gap_ns: 0 };
+    if let Some(last) =
+        pieces.last_mut().filter(|it| it.kind == PathKind::Gap && it.time.1 == time.0)
+        && let gap_ns @ ..=SHORT_GAP_NS = time.0 - last.time.0 + u64::from(last.gap_ns)
+    {
+        piece.gap_ns = gap_ns as u32;
+        *last = piece;
+    } else {
+        pieces.push(piece);
+    }
 }
 
-/// The trace's span, cut where steps begin if it can be. No filter moves the cuts.
+fn holds(positions: &[u32], position: usize) -> bool {
+    let position = position as u32;
+    // With no filter, each is in its own place.
+    positions.get(position as usize) == Some(&position)
+        || search::position(positions, position, |it| *it).is_some()
+}
+
+/// A replay holds some hundred bytes for each event, so a long run is replayed in parts. They are
+/// cut where steps begin if they can be. No filter moves the cuts.
 fn parts(trace: &Trace) -> Vec<Interval> {
     let Some((start, end)) = trace.events.span() else { return Vec::new() };
     let mut starts: Vec<u64> = trace.events.dispatches.iter().map(|it| it.start).collect();
     starts.sort_unstable();
     let steps = trace.steps();
     let mut cuts = vec![start];
-    for &time in starts.iter().step_by(DISPATCHES_AT_ONCE).skip(1) {
+    for &time in starts.iter().step_by(MOST_DISPATCHES).skip(1) {
         let step_start = steps.and_then(|steps| Some(steps.get(steps.at(time)?)?.time.0));
         cuts.push(step_start.filter(|it| Some(it) > cuts.last()).unwrap_or(time));
     }

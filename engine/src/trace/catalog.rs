@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::events::{ApiCallKey, Event, KernelLaunchKey, LaunchConfig, Tables};
 use super::operators::Vocabulary;
-use crate::names::{CallKind, Meanings, Role};
+use crate::names::{CallKind, CallTraits, Meanings, Role};
 use crate::{categories, names};
 
 pub struct Catalog {
@@ -27,6 +27,7 @@ pub struct Catalog {
     /// The GPU, if there is just one.
     only_gpu: Option<u64>,
     kinds: Vec<CallKind>,
+    traits: Vec<CallTraits>,
 }
 
 impl Catalog {
@@ -74,6 +75,7 @@ impl Catalog {
                 .iter()
                 .map(|caller| meanings.call_kind(&names[caller.name as usize]))
                 .collect(),
+            traits: call_keys.iter().map(|key| CallTraits::of(&names[key.name as usize])).collect(),
             names,
             launch_keys,
             configs,
@@ -136,5 +138,9 @@ impl Catalog {
 
     pub fn kind(&self, call: &Event) -> CallKind {
         self.kinds[call.key as usize]
+    }
+
+    pub fn traits(&self, call: &Event) -> CallTraits {
+        self.traits[call.key as usize]
     }
 }

@@ -30,6 +30,13 @@ pub fn partition_point<T>(items: &[T], is_before: impl Fn(&T) -> bool) -> usize 
     })
 }
 
+/// The place of the first item with this key, in a list that is sorted by it.
+#[inline]
+pub fn position<T, K: Ord>(items: &[T], wanted: K, key: impl Fn(&T) -> K) -> Option<usize> {
+    let at = partition_point(items, |item| key(item) < wanted);
+    (key(items.get(at)?) == wanted).then_some(at)
+}
+
 #[cfg(test)]
 mod tests {
     proptest::proptest! {
@@ -43,6 +50,8 @@ mod tests {
                 let items = &items[..length.min(items.len())];
                 let plain = items.partition_point(|it| *it < value);
                 assert_eq!(super::partition_point(items, |it| *it < value), plain);
+                let first = items.iter().position(|it| *it == value);
+                assert_eq!(super::position(items, value, |it| *it), first);
             }
         }
     }

@@ -21,6 +21,7 @@ const MAX_DEPTH: usize = 200;
 
 impl Lanes {
     /// The lane for a slice. With `nests`, one that lies wholly inside another is drawn under it.
+    #[inline]
     pub fn place(&mut self, start: u64, end: u64, nests: bool) -> usize {
         while self.open.pop_if(|open_until| *open_until <= start).is_some() {}
         let may_nest = nests && self.open.len() < MAX_DEPTH;

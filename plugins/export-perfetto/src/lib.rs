@@ -4,6 +4,7 @@ mod lanes;
 mod layers;
 mod messages;
 mod slice;
+mod tracks;
 mod writer;
 
 use std::io::Write;
@@ -12,9 +13,9 @@ use perfxpert_plugin_api::export::{Rows, Table, Text, Trace};
 use perfxpert_plugin_api::{Export, Manifest, Result};
 use rustc_hash::FxHashMap;
 
-use lanes::Lanes;
 use layers::{Flows, LAYERS, Layer};
 use messages::{ProcessDescriptor, TrackDescriptor};
+use tracks::{Key, Process, Tracks};
 use writer::{TextKind, Writer};
 
 #[derive(Default)]
@@ -43,25 +44,11 @@ struct Timeline<'a> {
     next_flow: usize,
 }
 
-struct Process {
-    track: u64,
-    /// Where its time 0 lies on the axis that all processes share.
-    axis_ns: i64,
-}
-
 /// An arrow whose end is written, and whose start is not yet.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Flow {
     call: i64,
     id: u64,
-}
-
-/// One stream or thread of a layer.
-#[derive(Default)]
-struct Track {
-    lanes: Lanes,
-    /// The Perfetto track of each lane.
-    ids: Vec<u64>,
 }
 
 fn declare_processes(gpus: &Table, writer: &mut Writer<'_>) -> Result<FxHashMap<i64, Process>> {
@@ -106,17 +93,17 @@ impl Timeline<'_> {
                 Some(table.column("id")?)
             }
         };
-        let mut tracks: FxHashMap<_, Track> = FxHashMap::default();
+        let mut tracks = Tracks::default();
         let mut rows = table.rows()?;
         while rows.advance()? {
-            let owner = rows.integer(process).and_then(|it| self.processes.get(&it));
-            let owner = owner.ok_or("a row belongs to no process")?;
+            let key = [0, 1].map(|at| keys.get(at).and_then(|column| rows.integer(*column)));
+            let owner = rows.integer(process).unwrap_or_default();
+            let track = tracks.find(owner, key, &self.processes)?;
+            let owner = track.owner;
             let time = |column| Some(rows.integer(column)?.saturating_add(owner.axis_ns).max(0));
             let Some((start, end)) = time(start).zip(time(end)) else { continue };
             let (start, end) = (start as u64, end as u64);
 
-            let key = [0, 1].map(|at| keys.get(at).and_then(|column| rows.integer(*column)));
-            let track = tracks.entry((owner.track, key)).or_default();
             let lane = track.lanes.place(start, end, layer.nests);
             if lane == track.ids.len() {
                 let (name, parent_uuid) = (track_name(layer, key), owner.track);
@@ -150,7 +137,7 @@ impl Timeline<'_> {
     }
 }
 
-fn track_name(layer: &Layer, key: [Option<i64>; 2]) -> String {
+fn track_name(layer: &Layer, key: Key) -> String {
     let known = layer.track.iter().zip(key);
     let known = known.filter_map(|(key, value)| Some(format!("{} {} ", key.word, value?)));
     known.chain([layer.title.into()]).collect()
@@ -179,9 +166,9 @@ struct Interned {
 
 impl Describer {
     fn new(layer: &Layer, table: &Table, writer: &mut Writer<'_>) -> Result<Self> {
-        let category_iid = writer.intern(|data| &mut data.event_categories, layer.category);
+        let category_iid = writer.intern(TextKind::Category, layer.category);
         let detail = |name: &&str| {
-            let name_iid = writer.intern(|data| &mut data.debug_annotation_names, name);
+            let name_iid = writer.intern(TextKind::DetailName, name);
             Ok(Detail { column: table.column(name)?, name_iid })
         };
         Ok(Self {
@@ -189,11 +176,8 @@ impl Describer {
             category_iid,
             name: table.column(layer.name)?,
             details: layer.details.iter().map(detail).collect::<Result<_>>()?,
-            names: Interned { kind: |data| &mut data.event_names, iids: Vec::new() },
-            values: Interned {
-                kind: |data| &mut data.debug_annotation_string_values,
-                iids: Vec::new(),
-            },
+            names: Interned { kind: TextKind::Name, iids: Vec::new() },
+            values: Interned { kind: TextKind::DetailValue, iids: Vec::new() },
         })
     }
 
@@ -202,7 +186,7 @@ impl Describer {
             let iid = self.names.iid(name, writer);
             writer.slices.name_iid(iid);
         } else if let Some(number) = row.integer(self.name) {
-            writer.slices.name(&format!("{} {number}", self.category));
+            writer.slices.name(format_args!("{} {number}", self.category));
         }
         for &Detail { column, name_iid } in &self.details {
             if let Some(value) = row.integer(column) {
@@ -216,6 +200,7 @@ impl Describer {
 }
 
 impl Interned {
+    #[inline]
     fn iid(&mut self, text: Text<'_>, writer: &mut Writer<'_>) -> u64 {
         if self.iids.len() <= text.number {
             self.iids.resize(text.number + 1, 0);

@@ -1,6 +1,9 @@
 //! The two packets of a slice. There are millions, so their fields are written straight to bytes,
 //! with no message in between that would first have to be measured.
 
+use std::fmt::Display;
+use std::io::Write;
+
 use crate::messages::{NEEDS_STATE, SEQUENCE};
 
 // A field's key is its number, and then how its value is written.
@@ -40,7 +43,7 @@ pub struct Slices {
 }
 
 impl Slices {
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self, time: u64, track: u64, category_iid: u64) {
         self.open_event(time, track, TYPE_SLICE_BEGIN);
         self.number(CATEGORY_IIDS, category_iid);
@@ -51,18 +54,20 @@ impl Slices {
         self.number(NAME_IID, iid);
     }
 
-    pub fn name(&mut self, name: &str) {
-        let start = self.open(NAME);
-        self.bytes.extend_from_slice(name.as_bytes());
+    pub fn name(&mut self, name: impl Display) {
+        self.number(NAME, 0);
+        let start = self.bytes.len();
+        // Writing to memory cannot fail.
+        let _ = write!(self.bytes, "{name}");
         self.close(start);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn integer_detail(&mut self, name_iid: u64, value: i64) {
         self.detail(name_iid, INT_VALUE, value.cast_unsigned());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text_detail(&mut self, name_iid: u64, value_iid: u64) {
         self.detail(name_iid, STRING_VALUE_IID, value_iid);
     }
@@ -77,10 +82,10 @@ impl Slices {
         self.bytes.extend_from_slice(&id.to_le_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self, time: u64, track: u64) {
         self.close(self.open[1]);
-        self.number(SEQUENCE_FLAGS, NEEDS_STATE.into());
+        self.small([SEQUENCE_FLAGS, NEEDS_STATE.into()]);
         self.close(self.open[0]);
         self.open_event(time, track, TYPE_SLICE_END);
         self.close(self.open[1]);
@@ -89,30 +94,32 @@ impl Slices {
 
     #[inline(always)]
     fn open_event(&mut self, time: u64, track: u64, kind: u64) {
-        let packet = self.open(PACKET);
-        self.number(TIMESTAMP, time);
-        self.number(TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE.into());
-        self.open = [packet, self.open(TRACK_EVENT)];
-        self.number(TYPE, kind);
-        self.number(TRACK_UUID, track);
+        let packet = self.small([PACKET, 0, TIMESTAMP]) + 2;
+        self.varint(time);
+        let sequence = SEQUENCE.into();
+        let fields = [TRUSTED_PACKET_SEQUENCE_ID, sequence, TRACK_EVENT, 0, TYPE, kind, TRACK_UUID];
+        self.open = [packet, self.small(fields) + 4];
+        self.varint(track);
     }
 
-    #[inline]
+    #[inline(always)]
     fn detail(&mut self, name_iid: u64, key: u64, value: u64) {
-        let start = self.open(DEBUG_ANNOTATIONS);
-        self.number(ANNOTATION_NAME_IID, name_iid);
+        let start = self.small([DEBUG_ANNOTATIONS, 0, ANNOTATION_NAME_IID]) + 2;
+        self.varint(name_iid);
         self.number(key, value);
         self.close(start);
     }
 
-    /// Starts a value that follows its size, and leaves one byte for that.
+    /// Writes keys and values below 128, which take a byte each, and says where they start. A 0
+    /// keeps the place of a size, which [`Self::close`] fills in.
     #[inline(always)]
-    fn open(&mut self, key: u64) -> usize {
-        self.number(key, 0);
-        self.bytes.len()
+    fn small<const N: usize>(&mut self, numbers: [u64; N]) -> usize {
+        self.bytes.extend_from_slice(&numbers.map(|number| number as u8));
+        self.bytes.len() - N
     }
 
-    #[inline]
+    /// Ends the value that began at `start`.
+    #[inline(always)]
     fn close(&mut self, start: usize) {
         match self.bytes.len() - start {
             size @ ..0x80 => self.bytes[start - 1] = size as u8,
@@ -130,27 +137,25 @@ impl Slices {
 
     #[inline(always)]
     fn number(&mut self, key: u64, value: u64) {
-        if key < 0x80 && value < 0x80 {
-            return self.bytes.extend_from_slice(&[key as u8, value as u8]);
-        }
         self.varint(key);
         self.varint(value);
     }
 
     #[inline(always)]
-    fn varint(&mut self, mut value: u64) {
-        let (mut word, mut shift) = (0, 0);
-        while value >= 0x80 {
-            if shift == 56 {
-                self.bytes.extend_from_slice(&u64::to_le_bytes(word)[..7]);
-                (word, shift) = (0, 0);
-            }
-            word |= (value & 0x7F | 0x80) << shift;
-            (value, shift) = (value >> 7, shift + 8);
+    fn varint(&mut self, value: u64) {
+        if value < 0x80 {
+            return self.bytes.push(value as u8);
+        } else if value >> 56 != 0 {
+            return prost::encoding::encode_varint(value, &mut self.bytes);
         }
-        // One store of a whole word is quicker than one for each byte.
-        let end = self.bytes.len() + shift / 8 + 1;
-        self.bytes.extend_from_slice(&(word | value << shift).to_le_bytes());
+        // Each seven bits move to a byte of their own, and all bytes but the last are marked.
+        let halves = value & 0x0FFF_FFFF | value << 4 & 0x0FFF_FFFF_0000_0000;
+        let pairs = halves & 0x0000_3FFF_0000_3FFF | halves << 2 & 0x3FFF_0000_3FFF_0000;
+        let bytes = pairs & 0x007F_007F_007F_007F | pairs << 1 & 0x7F00_7F00_7F00_7F00;
+        let unused = bytes.leading_zeros() / 8;
+        let end = self.bytes.len() + 8 - unused as usize;
+        let word = bytes | 0x0080_8080_8080_8080 >> (8 * unused);
+        self.bytes.extend_from_slice(&word.to_le_bytes());
         self.bytes.truncate(end);
     }
 }

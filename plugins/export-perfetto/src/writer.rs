@@ -10,12 +10,19 @@ use crate::slice::{PACKET, Slices};
 const BLOCK_BYTES: usize = 256 << 10;
 
 /// The list of [`InternedData`] that a text belongs in.
-pub type TextKind = fn(&mut InternedData) -> &mut Vec<InternedString>;
+#[derive(Clone, Copy)]
+pub enum TextKind {
+    Category,
+    Name,
+    DetailName,
+    DetailValue,
+}
 
 pub struct Writer<'a> {
     out: &'a mut dyn Write,
-    /// Tracks and interned texts take their ids from one count.
-    last_id: u64,
+    last_track: u64,
+    /// Each kind of text has ids of its own, which keeps them short.
+    last_iids: [u64; 4],
     /// The texts that `slices` introduce.
     unsent: Option<InternedData>,
     pub slices: Slices,
@@ -23,24 +30,32 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(out: &'a mut dyn Write) -> io::Result<Self> {
-        let mut writer = Self { out, last_id: 0, unsent: None, slices: Slices::default() };
+        let mut writer =
+            Self { out, last_track: 0, last_iids: [0; _], unsent: None, slices: Slices::default() };
         writer.send(TracePacket { sequence_flags: STATE_CLEARED, ..TracePacket::default() })?;
         Ok(writer)
     }
 
     pub fn intern(&mut self, kind: TextKind, text: &str) -> u64 {
-        self.last_id += 1;
-        let interned = InternedString { iid: self.last_id, text: text.into() };
-        kind(self.unsent.get_or_insert_default()).push(interned);
-        self.last_id
+        let data = self.unsent.get_or_insert_default();
+        let list = match kind {
+            TextKind::Category => &mut data.event_categories,
+            TextKind::Name => &mut data.event_names,
+            TextKind::DetailName => &mut data.debug_annotation_names,
+            TextKind::DetailValue => &mut data.debug_annotation_string_values,
+        };
+        let iid = &mut self.last_iids[kind as usize];
+        *iid += 1;
+        list.push(InternedString { iid: *iid, text: text.into() });
+        *iid
     }
 
     /// Declares a track, and gives it its id.
     pub fn track(&mut self, track: TrackDescriptor) -> io::Result<u64> {
-        self.last_id += 1;
-        let track_descriptor = Some(TrackDescriptor { uuid: self.last_id, ..track });
+        self.last_track += 1;
+        let track_descriptor = Some(TrackDescriptor { uuid: self.last_track, ..track });
         self.send(TracePacket { track_descriptor, ..TracePacket::default() })?;
-        Ok(self.last_id)
+        Ok(self.last_track)
     }
 
     /// Call it between slices.

@@ -80,8 +80,11 @@ fn fill(
     while rows.advance()? {
         record.clear();
         for column in 0..table.columns.len() {
+            if let Some(value) = rows.integer(column) {
+                record.integer(column, value);
+                continue;
+            }
             match (rows.value(column), rows.text(column)) {
-                (Value::Integer(value), _) => record.integer(column, value),
                 (Value::Real(value), _) => record.real(column, value),
                 (_, Some(text)) => {
                     let id = first_text + text.number as i64;

@@ -46,13 +46,15 @@ impl Record {
 
     #[inline]
     pub fn integer(&mut self, column: usize, value: i64) {
+        /// The serial type and the size for a value that needs so many bytes.
+        const FORMS: [(u8, u8); 9] =
+            [(1, 1), (1, 1), (2, 2), (3, 3), (4, 4), (5, 6), (5, 6), (6, 8), (6, 8)];
+        if value == 0 || value == 1 {
+            self.bytes[1 + column] = 8 + value as u8;
+            return;
+        }
         let bits = 65 - (value ^ value >> 63).leading_zeros();
-        let (serial_type, size) = match bits.div_ceil(8) as u8 {
-            _ if value == 0 || value == 1 => (8 + value as u8, 0),
-            size @ ..=4 => (size, size),
-            5 | 6 => (5, 6),
-            _ => (6, 8),
-        };
+        let (serial_type, size) = FORMS[bits.div_ceil(8) as usize];
         self.put(column, serial_type, value.cast_unsigned(), size);
     }
 
@@ -67,7 +69,7 @@ impl Record {
     #[inline]
     fn put(&mut self, column: usize, serial_type: u8, word: u64, size: u8) {
         self.bytes[1 + column] = serial_type;
-        let leading = word.unbounded_shl(64 - 8 * u32::from(size)).to_be_bytes();
+        let leading = (word << (64 - 8 * u32::from(size))).to_be_bytes();
         self.bytes[self.length..self.length + 8].copy_from_slice(&leading);
         self.length += usize::from(size);
     }

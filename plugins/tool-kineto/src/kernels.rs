@@ -71,7 +71,9 @@ impl Kernels {
     }
 
     pub fn add_operator(&mut self, shard: u64, event: &Event) {
-        if let Some((id, collective)) = event.arguments.operator.zip(event.arguments.collective()) {
+        if let Some(id) = event.arguments.operator
+            && let Some(collective) = event.arguments.collective()
+        {
             self.collectives.insert((shard, id), collective);
         }
     }

@@ -4,14 +4,14 @@
 //! and then by operation.
 
 use std::collections::HashMap;
-use std::hash::Hash;
 use std::ops::Range;
 
+use indexmap::IndexSet;
 use perfxpert_plugin_api::Result;
 use perfxpert_plugin_api::event::Direction;
 use perfxpert_support::input::launch::{GridUnit, Shape};
 use perfxpert_support::input::sqlite::Database;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::calls::{Calls, Entry};
 
@@ -20,8 +20,8 @@ pub struct Links {
     links: Vec<Link>,
     /// Where the last search ended. The tables are mostly in the same order.
     next: usize,
-    starters: Vec<Starter>,
-    pub shapes: Vec<Shape>,
+    starters: IndexSet<Starter, FxBuildHasher>,
+    pub shapes: IndexSet<Shape, FxBuildHasher>,
     /// Copy calls' sizes, by shard and id.
     pub sizes: HashMap<(u64, u64), u64>,
 }
@@ -69,19 +69,18 @@ impl Links {
         let found = self.find(operation, |link| link.operation);
         self.links[found].first().map_or_else(Launch::default, |link| Launch {
             call: Some(link.call),
-            starter: self.starters.get(link.starter as usize).copied(),
-            shape: self.shapes.get(link.shape as usize).copied(),
+            starter: self.starters.get_index(link.starter as usize).copied(),
+            shape: self.shapes.get_index(link.shape as usize).copied(),
         })
     }
 
     fn add_starters(&mut self, calls: &mut Calls<'_>) -> Result<()> {
-        let mut known = FxHashMap::default();
         calls.each(|entry| {
             let Entry::Call { call, unit, .. } = entry else { return Ok(()) };
             let found = self.find(call.correlation, |link| link.call);
             for link in &mut self.links[found] {
                 let starter = Starter { shard: call.shard, unit, direction: call.direction };
-                link.starter = index_of(starter, &mut known, &mut self.starters);
+                link.starter = self.starters.insert_full(starter).0 as u32;
                 self.sizes.extend(call.bytes.map(|bytes| ((call.shard, link.call), bytes)));
             }
             Ok(())
@@ -89,13 +88,12 @@ impl Links {
     }
 
     fn add_shapes(&mut self, database: &Database) -> Result<()> {
-        let mut known = FxHashMap::default();
         let columns =
             ["api_ptr_id", "gridX", "gridY", "gridZ", "workgroupX", "workgroupY", "workgroupZ"];
         database.scan_numbers("rocpd_kernelapi", columns, |[call, axes @ ..]| {
             let [x, y, z, block @ ..] =
                 axes.map(|size| size.filter(|size| *size <= u32::MAX.into()).unwrap_or(0));
-            let shape = index_of(Shape { grid: [x, y, z], block }, &mut known, &mut self.shapes);
+            let shape = self.shapes.insert_full(Shape { grid: [x, y, z], block }).0 as u32;
             let found = self.find(call, |link| link.call);
             self.links[found].iter_mut().for_each(|link| link.shape = shape);
             Ok(())
@@ -113,11 +111,4 @@ impl Links {
         self.next = first + self.links[first..].iter().take_while(|link| key(link) == id).count();
         first..self.next
     }
-}
-
-fn index_of<T: Copy + Eq + Hash>(value: T, known: &mut FxHashMap<T, u32>, all: &mut Vec<T>) -> u32 {
-    *known.entry(value).or_insert_with(|| {
-        all.push(value);
-        all.len() as u32 - 1
-    })
 }

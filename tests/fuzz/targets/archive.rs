@@ -2,7 +2,7 @@
 
 // The host has no library to link, and these need nothing else of it.
 #[path = "../../../host/src/inputs/unpack/archive.rs"]
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the host uses the rest")]
 mod archive;
 #[path = "../../../host/src/paths.rs"]
 mod paths;

@@ -16,9 +16,9 @@ pub fn advise(evidence: &Evidence<'_>) -> Vec<Advice> {
     }
     let whole: TimeParts = evidence.gpus.iter().map(|lane| lane.gpu.whole).sum();
     let idle = evidence.gpus.iter().flat_map(|lane| &lane.gpu.idle);
-    let between = idle.filter(|(cause, _)| {
-        !matches!(cause, Cause::StartUp | Cause::TearDown) && evidence.idle(**cause).is_some()
-    });
+    let is_known = evidence.knows_idle_time();
+    let between =
+        idle.filter(|(cause, _)| !matches!(cause, Cause::StartUp | Cause::TearDown) && is_known);
     let stalls = between.map(|(_, idle)| idle.time.whole.ns.saturating_sub(idle.time.steady.ns));
     let stalls = stalls.fold(0, u64::saturating_add);
     let copies = whole.copy_ns.saturating_sub(evidence.parts.copy_ns);

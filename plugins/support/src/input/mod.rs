@@ -8,6 +8,7 @@ pub mod file;
 pub mod json;
 pub mod launch;
 mod number;
+mod read_ahead;
 pub mod spelling;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;

@@ -1,8 +1,10 @@
 //! A bounded, sliding view of a stream, which the parsers borrow from.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 
 use perfxpert_plugin_api::Result;
+
+use super::read_ahead::ReadAhead;
 
 const FIRST_SIZE: usize = 128 << 10;
 /// The longest CSV row or single JSON value.
@@ -10,11 +12,13 @@ const LIMIT: usize = 16 << 20;
 
 pub(super) struct Window {
     reader: Box<dyn Read + Send>,
+    /// It has the reader, once it is started.
+    ahead: Option<ReadAhead>,
     buffer: Vec<u8>,
     /// Where the unread bytes start in the buffer.
     start: usize,
-    /// Where the buffer starts in the stream.
-    base: u64,
+    /// Where the buffer ends in the stream.
+    end: u64,
     /// Whether the stream has no more to give.
     pub ended: bool,
     /// Why the stream ended early, if its compression is damaged.
@@ -22,8 +26,18 @@ pub(super) struct Window {
 }
 
 impl Window {
-    pub fn new(reader: Box<dyn Read + Send>, base: u64) -> Self {
-        Self { reader, buffer: Vec::new(), start: 0, base, ended: false, damage: None }
+    pub fn new(reader: Box<dyn Read + Send>, offset: u64) -> Self {
+        let (buffer, ahead) = (Vec::new(), None);
+        Self { reader, ahead, buffer, start: 0, end: offset, ended: false, damage: None }
+    }
+
+    /// Leaves the reading of the rest to another thread.
+    pub fn read_ahead(&mut self) -> io::Result<()> {
+        if self.ahead.is_none() && !self.ended {
+            let reader = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+            self.ahead = Some(ReadAhead::start(reader)?);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -41,7 +55,7 @@ impl Window {
     /// Where the unread bytes start in the stream.
     #[inline]
     pub fn offset(&self) -> u64 {
-        self.base + self.start as u64
+        self.end - (self.buffer.len() - self.start) as u64
     }
 
     /// Adds to the unread bytes; false at the end. `what` is the thing that did not fit.
@@ -53,11 +67,18 @@ impl Window {
         } else if kept >= LIMIT {
             return Err(format!("{what} is longer than the limit of {} MiB", LIMIT >> 20).into());
         }
-        self.base = self.offset();
-        self.buffer.drain(..std::mem::take(&mut self.start));
         let wanted = FIRST_SIZE.max(kept).min(LIMIT - kept);
-        self.buffer.reserve(wanted);
-        match self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.buffer) {
+        let outcome = match &mut self.ahead {
+            Some(ahead) => ahead.extend(&mut self.buffer, &mut self.start, wanted),
+            None => {
+                self.buffer.drain(..std::mem::take(&mut self.start));
+                self.buffer.reserve(wanted);
+                self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)
+            }
+        };
+        let added = self.unread().len() - kept;
+        self.end += added as u64;
+        match outcome {
             Ok(count) => self.ended = count < wanted,
             Err(error) => match error.kind() {
                 ErrorKind::UnexpectedEof => self.end_early("its compressed stream is cut off"),
@@ -67,7 +88,7 @@ impl Window {
                 _ => return Err(error.into()),
             },
         }
-        Ok(self.buffer.len() > kept)
+        Ok(added > 0)
     }
 
     fn end_early(&mut self, cause: &str) {

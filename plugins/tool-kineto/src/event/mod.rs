@@ -78,9 +78,8 @@ pub struct Arguments {
 }
 
 impl Event {
-    /// Reads the next event over this one, whose buffers it keeps.
+    /// Reads the next event into this one, which is new or cleared.
     pub fn read(&mut self, json: &mut Json) -> Result<()> {
-        self.clear();
         if !json.plainly(|text| quick::read(self, text)) {
             self.clear();
             self.read_members(json)?;
@@ -132,6 +131,7 @@ impl Event {
         self.start_ns?.checked_add(self.duration_ns?)
     }
 
+    /// It keeps its buffers.
     fn clear(&mut self) {
         let Self {
             category,
@@ -164,6 +164,7 @@ impl Event {
 }
 
 impl Arguments {
+    /// [`quick`] must read each of these keys too, or give up at it.
     fn read(&mut self, json: &mut Json, key: &[u8]) -> Result<()> {
         match key {
             b"rank" => self.rank = json.integer()?,
@@ -191,6 +192,7 @@ impl Arguments {
         Ok(())
     }
 
+    #[inline]
     pub fn collective(&self) -> Option<Collective> {
         Some(new!(Collective {
             operation: self.operation.clone()?,

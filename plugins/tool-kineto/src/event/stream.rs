@@ -15,7 +15,7 @@ const BATCH_EVENTS: usize = 256;
 const BATCH_BYTES: usize = 256 << 10;
 const BATCHES_AHEAD: usize = 8;
 
-/// Its events beyond `count` are only kept for their buffers.
+/// Its events beyond `count` are cleared, and only kept for their buffers.
 #[derive(Default)]
 struct Batch {
     events: Vec<Event>,
@@ -35,7 +35,11 @@ pub fn each_span(
         let parser = move || parse(json, broken, &filled, &to_fill);
         let parser = thread::Builder::new().spawn_scoped(scope, parser)?;
         for mut batch in to_visit {
-            batch.events[..batch.count].iter_mut().try_for_each(&mut visit)?;
+            // This thread has less to do, so it is the one to clear them.
+            for event in &mut batch.events[..batch.count] {
+                visit(event)?;
+                event.clear();
+            }
             // One with unusually long texts would hold on to their memory.
             if batch.bytes < 2 * BATCH_BYTES {
                 let _ = visited.send(Batch { count: 0, bytes: 0, ..batch });
@@ -59,9 +63,12 @@ fn parse(
         let event = &mut batch.events[batch.count];
         if let Some(bytes) = json.element_or_skip(|json| event.read(json))? {
             broken.add(event.category, bytes);
+            event.clear();
         } else if event.is_span && !matches!(event.category, Category::Unstated | Category::Other) {
             batch.bytes += event.text_bytes();
             batch.count += 1;
+        } else {
+            event.clear();
         }
         if batch.count == BATCH_EVENTS || batch.bytes >= BATCH_BYTES {
             let full = std::mem::replace(&mut batch, to_fill.try_recv().unwrap_or_default());

@@ -9,16 +9,18 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use memchr::memchr2;
 use perfxpert_plugin_api::{Error, Result, Sink};
 use serde::de::DeserializeOwned;
 
 pub use self::plain::Plain;
+use self::plain::quote_or_backslash;
 use super::faults::Fault;
 use super::window::Window;
 use super::{file, number};
 
 const DEPTH_LIMIT: usize = 128;
+/// A reader that has come this far is no mere look at the start, and is worth a second thread.
+const READ_AHEAD_FROM: u64 = 1 << 20;
 /// Longer keys are nobody's field names, and are passed on as empty.
 const KEY_BYTES: usize = 48;
 
@@ -250,8 +252,17 @@ impl Json {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn string_length(&mut self) -> Result<usize> {
+        let bytes = self.window.unread();
+        // Most strings are keys with nothing to escape.
+        match quote_or_backslash(&bytes[1..]) {
+            Some(length) if bytes[length + 1..].starts_with(b"\":") => Ok(length + 2),
+            _ => self.any_string_length(),
+        }
+    }
+
+    fn any_string_length(&mut self) -> Result<usize> {
         loop {
             match string_end(self.window.unread(), 0) {
                 Some(length) => return Ok(length),
@@ -318,6 +329,9 @@ impl Json {
     /// Reads on, and counts the invalid text that came in. The end of the file is an error.
     #[cold]
     fn extend(&mut self) -> Result<()> {
+        if self.window.offset() >= READ_AHEAD_FROM {
+            self.window.read_ahead()?;
+        }
         if !self.window.extend("a JSON value")? {
             let cause = self.window.damage.as_deref().unwrap_or("its JSON is cut off");
             return Err(Malformed(cause.into()).into());
@@ -355,10 +369,7 @@ fn too_deep() -> Error {
 fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
     let mut at = start + 1;
     loop {
-        let rest = bytes.get(at..)?;
-        // Most strings are short keys, which end before a vectorised search has begun.
-        let near = rest.iter().take(24).position(|byte| matches!(byte, b'"' | b'\\'));
-        at += near.or_else(|| memchr2(b'"', b'\\', rest))? + 1;
+        at += quote_or_backslash(bytes.get(at..)?)? + 1;
         if bytes[at - 1] == b'\\' {
             at += 1;
             continue;

@@ -158,7 +158,7 @@ fn mark_first(byte: u8, word: u64) -> u64 {
 
 /// Most strings are keys, which end in the first few words, before `memchr` would have begun.
 #[inline(always)]
-fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
+pub(super) fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
     for (at, word) in bytes.as_chunks().0.iter().take(3).enumerate() {
         let word = u64::from_le_bytes(*word);
         if let found @ 1.. = mark_first(b'"', word) | mark_first(b'\\', word) {

@@ -1,6 +1,8 @@
 //! Recommendations and warnings.
 
-use perfxpert_plugin_api::report::{Finding, Origin, Recommendation, Report, Severity, Verdict};
+use perfxpert_plugin_api::report::{
+    self, Finding, Origin, Recommendation, Report, Severity, Verdict,
+};
 
 use super::joined;
 use crate::layout::{Advice, Block, Command, Fact, Item, Section, Tag};
@@ -53,10 +55,16 @@ fn in_full(advice: &Recommendation, earlier: &[Recommendation]) -> Advice {
         let target = it.target.as_ref().map(|target| format!(" for {target}"));
         format!("Run the commands above, under {}{}.", it.category, target.unwrap_or_default())
     });
+    // Every change is checked by the same comparison, which needs saying only once.
+    let is_said = |command: &report::Command| {
+        command.tool == "perfxpert" && earlier.iter().any(|it| it.commands.contains(command))
+    };
     let commands =
-        advice.commands.iter().filter(|it| twin.is_none() && !it.is_included).map(|command| {
-            Command { description: command.description.clone(), line: command.full_command.clone() }
-        });
+        advice.commands.iter().filter(|it| twin.is_none() && !it.is_included && !is_said(it));
+    let commands = commands.map(|command| Command {
+        description: command.description.clone(),
+        line: command.full_command.clone(),
+    });
     Advice {
         tag: tag(advice),
         title: title(advice),
