@@ -76,8 +76,8 @@ impl Write for WriteBehind<'_> {
         let count = self.file.write(bytes)?;
         self.written += count as u64;
         if self.written - self.saved >= WRITE_BEHIND_BYTES {
-            // On this advice Linux starts to write the pages out.
-            let _ = fadvise(self.file, self.saved, None, Advice::DontNeed);
+            // On this advice Linux starts to write the new pages out, and frees the old ones for reuse.
+            let _ = fadvise(self.file, 0, None, Advice::DontNeed);
             self.saved = self.written;
         }
         Ok(count)

@@ -71,7 +71,7 @@ impl Element {
     pub fn as_run_by(self, kernel: &str) -> Self {
         let marks = ["tf32", "xf32", "tensorop", "nvjet", "_MX_"];
         let rounds = self.precision == Fp32 && marks.iter().any(|mark| kernel.contains(mark));
-        Self::named("tf32").filter(|_| rounds).unwrap_or(self)
+        rounds.then(|| Self::named("tf32")).flatten().unwrap_or(self)
     }
 
     pub(super) fn is_float(self) -> bool {

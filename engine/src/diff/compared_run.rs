@@ -155,7 +155,7 @@ impl KernelUse<'_> {
 
     /// Its mean call, with the same stretch of every process taken together.
     pub fn samples(&self) -> Samples {
-        let parts: Vec<_> = self.view.details().map(|it| it.blocks).collect();
+        let parts: Vec<_> = self.view.spreads().map(|it| it.blocks).collect();
         let mut blocks = vec![Tally::default(); parts.iter().map(Vec::len).min().unwrap_or(0)];
         for own in &parts {
             let stretches = cut(own, blocks.len()).map(|it| it.iter().copied().sum());

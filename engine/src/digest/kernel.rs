@@ -1,6 +1,7 @@
 //! One kernel's calls in one process.
 
 use perfxpert_plugin_api::report::Category;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Distribution, Shape, SharedName, Tally};
@@ -61,15 +62,20 @@ pub struct Kernel {
     details: Box<[u8]>,
 }
 
-/// The fields of a [`FullKernel`] that are packed.
+/// The short fields of a [`FullKernel`] that are packed. They come first, and unpack alone.
 #[derive(Serialize, Deserialize)]
 pub struct Details {
-    pub durations: Distribution,
-    pub blocks: Vec<Tally>,
     pub shapes: Vec<(Shape, Tally)>,
     pub groups: Vec<(String, Tally)>,
     pub warm_up: Option<(u64, Tally)>,
     pub launch_gaps: Phased,
+}
+
+/// The long ones.
+#[derive(Serialize, Deserialize)]
+pub struct Spread {
+    pub durations: Distribution,
+    pub blocks: Vec<Tally>,
 }
 
 impl Kernel {
@@ -83,6 +89,14 @@ impl Kernel {
     }
 
     pub fn details(&self) -> Details {
+        self.unpack()
+    }
+
+    pub fn spread(&self) -> Spread {
+        self.unpack::<(Details, Spread)>().1
+    }
+
+    fn unpack<T: DeserializeOwned>(&self) -> T {
         postcard::from_bytes(&self.details).expect("what was packed unpacks")
     }
 }
@@ -102,7 +116,8 @@ impl From<FullKernel> for Kernel {
             outside, launch_gaps, category, operator,
         } = full;
         let recorded = durations.exact.tally;
-        let details = Details { durations, blocks, shapes, groups, warm_up, launch_gaps };
+        let details =
+            (Details { shapes, groups, warm_up, launch_gaps }, Spread { durations, blocks });
         let details = postcard::to_allocvec(&details).expect("plain data packs");
         Self {
             name: name.into(),
@@ -121,7 +136,8 @@ impl From<FullKernel> for Kernel {
 
 impl From<Kernel> for FullKernel {
     fn from(kernel: Kernel) -> Self {
-        let Details { durations, blocks, shapes, groups, warm_up, launch_gaps } = kernel.details();
+        let (Details { shapes, groups, warm_up, launch_gaps }, Spread { durations, blocks }) =
+            kernel.unpack();
         let Kernel { category, clipped_ns, start_up, steady, outside, .. } = kernel;
         Self {
             name: kernel.name.to_string(),

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! view ─► sample ─► stretch ─► dependencies, waits ─► graph ─► path
-//!                                                       └────► timings ─► predictor ─► fixes, what_if
+//!                                                       └────► timings, schedule ─► predictor ─► fixes, what_if
 //! ```
 
 mod check;
@@ -14,6 +14,7 @@ mod path;
 mod predictor;
 pub(crate) mod sample;
 pub(crate) mod scene;
+mod schedule;
 mod stretch;
 mod timings;
 mod waits;

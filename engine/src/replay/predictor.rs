@@ -1,6 +1,7 @@
 //! From changed timings to a saving, with a range for what the capture leaves open.
 
 use super::graph::{Graph, LinkKind};
+use super::schedule::Schedule;
 use super::timings::{Timings, scaled};
 use crate::names::CallKind;
 
@@ -34,8 +35,9 @@ pub struct Saving {
 }
 
 pub struct Predictor<'a> {
-    graph: &'a Graph<'a>,
+    schedule: Schedule<'a>,
     pub recorded: Timings,
+    host: Vec<usize>,
     /// The nodes whose calls the profiler slows. An allocation's time is the driver's.
     slowed_calls: Vec<usize>,
     profiler_share: f64,
@@ -51,7 +53,8 @@ impl<'a> Predictor<'a> {
             !matches!(graph.call_kind(*node), Some(CallKind::Allocate | CallKind::BlockingCopy))
         };
         let mut predictor = Self {
-            graph,
+            schedule: Schedule::of(graph),
+            host: graph.host().collect(),
             recorded: Timings::recorded(graph),
             slowed_calls: graph.host().filter(is_slowed).collect(),
             profiler_share: match has_operators {
@@ -63,7 +66,8 @@ impl<'a> Predictor<'a> {
             unprofiled: [0; 2],
         };
         let unprofiled = predictor.without_profiler(predictor.recorded.clone());
-        predictor.unprofiled = [true, false].map(|possible| unprofiled.replay(graph, possible));
+        predictor.unprofiled =
+            [true, false].map(|possible| predictor.schedule.replay(&unprofiled, possible));
         predictor
     }
 
@@ -101,7 +105,7 @@ impl<'a> Predictor<'a> {
     /// With the profiler and without.
     fn savings(&self, timings: Timings, outlook: Outlook) -> [f64; 2] {
         let saving = |timings: &Timings, before: i64| {
-            let after = timings.replay(self.graph, outlook == Outlook::Cautious);
+            let after = self.schedule.replay(timings, outlook == Outlook::Cautious);
             share_saved(after.max(timings.background_ns.min(before)), before)
         };
         let profiled = saving(&timings, self.wall);
@@ -114,7 +118,7 @@ impl<'a> Predictor<'a> {
 
     fn without_profiler(&self, mut timings: Timings) -> Timings {
         let added = |ns: i64| scaled(ns, self.profiler_share).clamp(0, MOST_PROFILER_NS);
-        for node in self.graph.host() {
+        for &node in &self.host {
             timings.lead[node] -= added(timings.lead[node]);
         }
         for &node in &self.slowed_calls {

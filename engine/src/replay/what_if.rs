@@ -113,11 +113,11 @@ fn inside(scene: &Scene<'_>, during: &[Interval], node: usize) -> [i64; 2] {
 /// The saving of all the edits together, with `cut` of each collective's time gone as well.
 pub fn saving(scene: &Scene<'_>, edits: &[Edit<'_, '_>], cut: f64) -> Saving {
     let graph = scene.graph;
+    let is_collective = |node: &usize| graph.role(*node) == Some(Role::Collective);
+    let collectives: Vec<_> = graph.work().filter(is_collective).collect();
     let change = |timings: &mut Timings, outlook| {
         edits.iter().for_each(|edit| edit.apply(scene, timings, outlook));
-        for node in graph.work().filter(|node| graph.role(*node) == Some(Role::Collective)) {
-            timings.scale_work(node, 1.0 - cut);
-        }
+        collectives.iter().for_each(|node| timings.scale_work(*node, 1.0 - cut));
     };
     let saving = scene.predictor.saving(change);
     let mut timings = scene.predictor.recorded.clone();

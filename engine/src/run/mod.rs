@@ -24,7 +24,7 @@ pub use self::waiting::Waiting;
 use crate::digest::pc_samples::KernelSamples;
 use crate::digest::stalls::StalledKernel;
 use crate::digest::{
-    CopySource, Details, Digest, GpuSummary, Kernel, Shape, Shard, Steps, Tally, TimeParts,
+    CopySource, Details, Digest, GpuSummary, Kernel, Shape, Shard, Spread, Steps, Tally, TimeParts,
 };
 use crate::hardware;
 pub use crate::labels::Labels;
@@ -298,6 +298,10 @@ impl KernelView<'_> {
     /// Each part's details. They are unpacked for each call.
     pub fn details(&self) -> impl Iterator<Item = Details> {
         self.parts.iter().map(|(_, kernel)| kernel.details())
+    }
+
+    pub fn spreads(&self) -> impl Iterator<Item = Spread> {
+        self.parts.iter().map(|(_, kernel)| kernel.spread())
     }
 
     /// The launch shape that took most time, and that time.

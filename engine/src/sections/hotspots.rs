@@ -30,7 +30,7 @@ pub fn totals(run: &Run<'_>) -> Option<KernelTotals> {
 pub fn section(run: &Run<'_>, kernels: &[KernelView<'_>]) -> Vec<Hotspot> {
     let all = run.kernel_time().ns;
     let hotspot = |kernel: &KernelView<'_>| {
-        let durations: Vec<_> = kernel.details().map(|it| it.durations).collect();
+        let durations: Vec<_> = kernel.spreads().map(|it| it.durations).collect();
         let recorded = Distribution::merged(&durations);
         let largest = kernel.parts.iter().map(|(_, part)| part).max_by_key(|part| part.time().ns);
         let workgroups = kernel.main_shape().and_then(|(shape, _)| shape.workgroups());
@@ -126,13 +126,11 @@ pub fn warm_up(run: &Run<'_>, kernels: &[KernelView<'_>]) -> Vec<WarmupIssue> {
     let issue = |kernel: &KernelView<'_>| {
         let ratio = |(first, later): &(u64, Tally)| *first as f64 / later.mean().max(1.0);
         // A first call no longer than many later ones is merely one of the kernel's long calls.
-        let stands_out = kernel.details().filter_map(|part| {
-            let is_rare = |first| part.durations.exact.p99.is_some_and(|p99| first >= p99);
-            part.warm_up.filter(|(first, _)| is_rare(*first))
+        let stands_out = kernel.parts.iter().filter_map(|(_, part)| {
+            let is_rare = |first| part.spread().durations.exact.p99.is_some_and(|p99| first >= p99);
+            part.details().warm_up.filter(|it| ratio(it) > WARM_UP_RATIO && is_rare(it.0))
         });
-        let worst = stands_out
-            .max_by(|a, b| ratio(a).total_cmp(&ratio(b)))
-            .filter(|it| ratio(it) > WARM_UP_RATIO)?;
+        let worst = stands_out.max_by(|a, b| ratio(a).total_cmp(&ratio(b)))?;
         Some(new!(WarmupIssue {
             name: kernel.name.into(),
             label: run.labels.of(kernel.name),

@@ -17,7 +17,7 @@ pub fn section(run: &Run<'_>) -> Option<KernelSelection> {
         return None;
     }
     let kernels = run.shards.iter().flat_map(|shard| &shard.kernels);
-    let durations: Vec<_> = kernels.map(|kernel| kernel.details().durations).collect();
+    let durations: Vec<_> = kernels.map(|kernel| kernel.spread().durations).collect();
     let merged = Distribution::merged(&durations);
     let selected: Tally = run.shards.iter().map(|shard| shard.kernel_time).sum();
     let all =

@@ -2,9 +2,6 @@
 
 use std::cell::Cell;
 
-/// How far from the last answer the next is looked for, before the whole list is.
-const NEAR: usize = 32;
-
 thread_local! {
     /// The last answers, by a hash of the list's address. A wrong one only costs time.
     static LAST_ANSWERS: [Cell<usize>; 64] = const { [const { Cell::new(0) }; 64] };
@@ -16,15 +13,16 @@ pub fn partition_point<T>(items: &[T], is_before: impl Fn(&T) -> bool) -> usize 
     let slot = (items.as_ptr().addr() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58;
     LAST_ANSWERS.with(|answers| {
         let last = &answers[slot as usize];
-        let between = |from: usize, to: usize| {
-            let (from, to) = (from.min(items.len()), to.min(items.len()));
-            let holds_it = items[..from].last().is_none_or(&is_before)
-                && items.get(to).is_none_or(|item| !is_before(item));
-            holds_it.then(|| from + items[from..to].partition_point(&is_before))
-        };
-        let answer = between(last.get(), last.get() + 1)
-            .or_else(|| between(last.get().saturating_sub(NEAR), last.get() + NEAR))
-            .unwrap_or_else(|| items.partition_point(&is_before));
+        // Steps that double from the last answer find two bounds around this one.
+        let (mut from, mut step) = (last.get().min(items.len()), 1);
+        let mut to = from;
+        while items[..from].last().is_some_and(|item| !is_before(item)) {
+            (to, from, step) = (from - 1, from.saturating_sub(step), 2 * step);
+        }
+        while items.get(to).is_some_and(&is_before) {
+            (from, to, step) = (to + 1, items.len().min(to + step), 2 * step);
+        }
+        let answer = from + items[from..to].partition_point(&is_before);
         last.set(answer);
         answer
     })

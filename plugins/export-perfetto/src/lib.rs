@@ -96,7 +96,8 @@ impl Timeline<'_> {
         let mut tracks = Tracks::default();
         let mut rows = table.rows()?;
         while rows.advance()? {
-            let key = [0, 1].map(|at| keys.get(at).and_then(|column| rows.integer(*column)));
+            let part = |at: usize| rows.integer(*keys.get(at)?);
+            let key = [part(0), part(1)];
             let owner = rows.integer(process).unwrap_or_default();
             let track = tracks.find(owner, key, &self.processes)?;
             let owner = track.owner;

@@ -2,13 +2,17 @@
 //!
 //! A leaf holds no page numbers, so it can wait in a temporary file until its place is known.
 
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::FileExt;
+
+use rustix::fs::{FallocateFlags, fallocate};
 
 use crate::page::{Child, PAGE_SIZE, Page};
 
 /// SQLite locks the file through the page at 1 GiB, which must stay unused.
 const LOCK_PAGE: u32 = (1 << 30) / PAGE_SIZE as u32 + 1;
 const SPOOL_BUFFER_BYTES: usize = 256 << 10;
+const FREED_AT_ONCE: u64 = 4 << 20;
 
 pub struct File {
     spool: BufWriter<std::fs::File>,
@@ -74,8 +78,7 @@ impl File {
         }
         head[28..32].copy_from_slice(&page_count.to_be_bytes());
 
-        let mut spool = self.spool.into_inner()?;
-        spool.rewind()?;
+        let spool = Drain { file: self.spool.into_inner()?, offset: 0 };
         out.write_all(&head)?;
         let mut added =
             io::BufReader::with_capacity(SPOOL_BUFFER_BYTES, spool.chain(&interior[..]));
@@ -85,6 +88,25 @@ impl File {
             out.write_all(&[0; PAGE_SIZE])?;
         }
         io::copy(&mut added, out).map(drop)
+    }
+}
+
+/// Reads a file once, and frees what it has read, so that the leaves never take their room twice.
+struct Drain {
+    file: std::fs::File,
+    offset: u64,
+}
+
+impl Read for Drain {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(buffer, self.offset)?;
+        self.offset += count as u64;
+        if self.offset % FREED_AT_ONCE < count as u64 {
+            // Not every file system can.
+            let hole = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+            let _ = fallocate(&self.file, hole, 0, self.offset);
+        }
+        Ok(count)
     }
 }
 

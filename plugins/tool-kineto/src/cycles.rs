@@ -70,7 +70,7 @@ impl Identity {
     }
 
     fn read_member(&mut self, json: &mut Json, key: &[u8]) -> Result<()> {
-        let mut seen = 0;
+        let (mut event, mut seen) = (Event::default(), 0);
         match key {
             b"host_name" => self.host = json.text()?.into(),
             b"baseTimeNanoseconds" => self.base_time = json.integer()?,
@@ -79,7 +79,6 @@ impl Identity {
                 _ => Ok(()),
             })?,
             b"traceEvents" => json.array(|json| {
-                let mut event = Event::default();
                 json.element_or_skip(|json| event.read(json))?;
                 let of_host =
                     [Category::Call, Category::Annotation, Category::Operator, Category::Frame];

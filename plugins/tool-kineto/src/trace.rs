@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::broken::BrokenEvents;
 use crate::copies::{Copies, Stream};
 use crate::devices::Devices;
-use crate::event::{self, Category, Event};
+use crate::event::{self, Category, Event, UsualEvents};
 use crate::inputs::Inputs;
 use crate::kernels::Kernels;
 
@@ -68,7 +68,8 @@ impl Names {
 }
 
 pub fn read(path: &Path, correlation_base: u64, sink: &mut Sink<'_>) -> Result<Extent> {
-    let (mut json, mut trace) = (Json::open(path)?, Trace { correlation_base, ..Trace::default() });
+    let mut json = Json::open(path)?.with_previews::<UsualEvents>();
+    let mut trace = Trace { correlation_base, ..Trace::default() };
     let outcome = match json.peek()? {
         b'[' => trace.read_events(&mut json, sink),
         _ => json.object(|json, key| trace.read_member(json, key, sink)),

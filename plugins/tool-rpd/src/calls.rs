@@ -21,11 +21,13 @@ pub struct Calls<'a> {
     pub pids: BTreeSet<u64>,
 }
 
-pub enum Entry {
-    /// A call without its name. It has a unit if it launches exactly one kernel.
-    Call { call: ApiCall, function: Option<u64>, unit: Option<GridUnit> },
-    /// A range without its name.
-    Marker { range: Range, text: Option<u64> },
+/// What a call gives the GPU work that it starts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Starter {
+    pub shard: u64,
+    /// `None` unless it launches exactly one kernel.
+    pub unit: Option<GridUnit>,
+    pub direction: Direction,
 }
 
 #[derive(Clone, Copy)]
@@ -72,53 +74,87 @@ impl<'a> Calls<'a> {
         self.pids.first().copied().unwrap_or(0)
     }
 
-    /// Visits the program's calls and ranges.
-    pub fn each(&mut self, mut visit: impl FnMut(Entry) -> Result<()>) -> Result<()> {
+    /// Visits each call's id, what its work takes from it, and its size if it is a copy.
+    pub fn each_starter(
+        &mut self,
+        mut visit: impl FnMut(Option<u64>, Starter, Option<u64>),
+    ) -> Result<()> {
         let mut functions = Strings::new(self.database, strings::SHARED);
-        let columns = ["id", "pid", "tid", "start", "end", "apiName_id", "args_id"];
-        self.database.scan_numbers("rocpd_api", columns, |row| {
-            let [correlation, pid, thread, start_ns, end_ns, name, text] = row;
-            let shard = pid.unwrap_or(0);
-            let entry = match functions.get(name, |name| Ok(function(name)))? {
-                Function::Other => return Ok(()),
-                // A mark, which covers no time.
-                Function::Marker if start_ns == end_ns => return Ok(()),
-                Function::Marker => {
-                    let end_ns = end_ns.filter(|end| *end > 0);
-                    Entry::Marker { range: new!(Range { shard, thread, start_ns, end_ns }), text }
-                }
-                Function::Library(api, unit) => {
-                    let mut call =
-                        new!(ApiCall { shard, api, thread, start_ns, end_ns, correlation });
-                    if unit.is_none() {
-                        (call.bytes, call.direction) =
-                            self.copies.get(&correlation).copied().unwrap_or_default();
+        let mut marking = None;
+        self.database.scan_numbers(
+            "rocpd_api",
+            ["id", "pid", "apiName_id"],
+            |[id, pid, name]| {
+                match functions.get(name, |name| Ok(function(name)))? {
+                    Function::Library(_, unit) => {
+                        let (bytes, direction) = self.copy(id, unit);
+                        visit(id, Starter { shard: self.shard(pid), unit, direction }, bytes);
                     }
-                    Entry::Call { call, function: name, unit }
+                    Function::Marker => marking = marking.or(pid),
+                    Function::Other => {}
                 }
-            };
-            if !self.pids.contains(&shard) {
-                self.pids.insert(shard);
-            }
-            visit(entry)
-        })
+                Ok(())
+            },
+        )?;
+        // Where no calls were traced, the work is that of the process with the ranges.
+        if self.pids.is_empty() {
+            self.pids.extend(marking);
+        }
+        Ok(())
     }
 
+    /// Sends the program's calls and ranges.
     pub fn send(&mut self, sink: &mut Sink<'_>) -> Result<()> {
         // Schema 3 moved the arguments to a table of their own.
         let has_own_table = !self.database.columns("rocpd_ustring")?.is_empty();
         let table = if has_own_table { "rocpd_ustring" } else { strings::SHARED };
         let mut texts = Strings::new(self.database, table);
         let mut functions = Strings::new(self.database, strings::SHARED);
-        self.each(|entry| match entry {
-            Entry::Call { mut call, function, .. } => {
-                call.name = functions.name(function, sink)?.unwrap_or_default();
-                sink.record(call)
-            }
-            Entry::Marker { mut range, text } => {
-                range.name = texts.name(text, sink)?.map_or_else(|| sink.name(""), Ok)?;
-                sink.record(range)
+        let mut names = Strings::new(self.database, strings::SHARED);
+        let columns = ["id", "pid", "tid", "start", "end", "apiName_id", "args_id"];
+        self.database.scan_numbers("rocpd_api", columns, |row| {
+            let [correlation, pid, thread, start_ns, end_ns, name, text] = row;
+            match functions.get(name, |name| Ok(function(name)))? {
+                Function::Other => Ok(()),
+                // A mark, which covers no time.
+                Function::Marker if start_ns == end_ns => Ok(()),
+                Function::Marker => {
+                    let name = texts.name(text, sink)?.map_or_else(|| sink.name(""), Ok)?;
+                    let (shard, end_ns) = (self.shard(pid), end_ns.filter(|end| *end > 0));
+                    sink.record(new!(Range { shard, name, thread, start_ns, end_ns }))
+                }
+                Function::Library(api, unit) => {
+                    let (shard, name) =
+                        (self.shard(pid), names.name(name, sink)?.unwrap_or_default());
+                    let (bytes, direction) = self.copy(correlation, unit);
+                    sink.record(new!(ApiCall {
+                        shard,
+                        name,
+                        api,
+                        thread,
+                        start_ns,
+                        end_ns,
+                        correlation,
+                        bytes,
+                        direction
+                    }))
+                }
             }
         })
+    }
+
+    #[inline]
+    fn shard(&mut self, pid: Option<u64>) -> u64 {
+        let shard = pid.unwrap_or(0);
+        if !self.pids.contains(&shard) {
+            self.pids.insert(shard);
+        }
+        shard
+    }
+
+    /// A call's size and direction. One that launches a kernel is not looked up.
+    #[inline]
+    fn copy(&self, id: Option<u64>, unit: Option<GridUnit>) -> (Option<u64>, Direction) {
+        unit.is_none().then(|| self.copies.get(&id).copied()).flatten().unwrap_or_default()
     }
 }

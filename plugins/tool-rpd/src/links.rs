@@ -8,12 +8,11 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 use perfxpert_plugin_api::Result;
-use perfxpert_plugin_api::event::Direction;
-use perfxpert_support::input::launch::{GridUnit, Shape};
+use perfxpert_support::input::launch::Shape;
 use perfxpert_support::input::sqlite::Database;
 use rustc_hash::FxBuildHasher;
 
-use crate::calls::{Calls, Entry};
+use crate::calls::{Calls, Starter};
 
 #[derive(Default)]
 pub struct Links {
@@ -32,15 +31,6 @@ struct Link {
     /// Indices, past the end where there is none.
     starter: u32,
     shape: u32,
-}
-
-/// What repeats among the calls that start GPU work.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Starter {
-    pub shard: u64,
-    /// `None` unless it launches exactly one kernel.
-    pub unit: Option<GridUnit>,
-    pub direction: Direction,
 }
 
 #[derive(Default)]
@@ -75,15 +65,12 @@ impl Links {
     }
 
     fn add_starters(&mut self, calls: &mut Calls<'_>) -> Result<()> {
-        calls.each(|entry| {
-            let Entry::Call { call, unit, .. } = entry else { return Ok(()) };
-            let found = self.find(call.correlation, |link| link.call);
+        calls.each_starter(|id, starter, bytes| {
+            let found = self.find(id, |link| link.call);
             for link in &mut self.links[found] {
-                let starter = Starter { shard: call.shard, unit, direction: call.direction };
                 link.starter = self.starters.insert_full(starter).0 as u32;
-                self.sizes.extend(call.bytes.map(|bytes| ((call.shard, link.call), bytes)));
+                self.sizes.extend(bytes.map(|bytes| ((starter.shard, link.call), bytes)));
             }
-            Ok(())
         })
     }
 

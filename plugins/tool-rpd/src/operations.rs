@@ -50,7 +50,10 @@ pub fn send(database: &Database, calls: &mut Calls<'_>, sink: &mut Sink<'_>) -> 
                 copies.push(new!(Copy { shard, direction, gpu, start_ns, end_ns, correlation }));
                 None
             }
-            Kind::Kernel => strings.name(description, sink)?.or(strings.name(kind_id, sink)?),
+            Kind::Kernel => match strings.name(description, sink)? {
+                None => strings.name(kind_id, sink)?,
+                name => name,
+            },
             Kind::Other => strings.name(description, sink)?,
         };
         let Some(name) = name else { return Ok(()) };

@@ -30,6 +30,13 @@ fn operations_belong_to_the_process_and_call_that_started_them() {
 }
 
 #[test]
+fn with_no_calls_operations_belong_to_the_process_with_the_ranges() {
+    let events = read("DELETE FROM rocpd_api WHERE id < 6").unwrap();
+    let shards: Vec<_> = events.dispatches.iter().map(|(_, it)| it.shard).collect();
+    assert_eq!((shards, events.ranges[0].1.shard), (vec![7; 4], 7));
+}
+
+#[test]
 fn a_grid_is_recorded_only_where_its_unit_is_known() {
     let whole = "UPDATE rocpd_kernelapi SET gridX = 512;";
     assert_eq!(grids(&read(whole).unwrap())[..2], [None, Some(512)]);

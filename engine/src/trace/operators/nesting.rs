@@ -70,12 +70,16 @@ impl Nesting {
         size_of_val(&self.scopes[..])
     }
 
-    pub fn new(mut scopes: Vec<Scope>, vocabulary: &Vocabulary) -> Self {
-        // Stable: of two calls with the same times, the outer one is written first.
-        scopes.par_sort_by_key(|it| (vocabulary.lane(it.lane), it.start, Reverse(it.end)));
+    pub fn new(scopes: Vec<Scope>, vocabulary: &Vocabulary) -> Self {
+        let mut scopes = by_lane(scopes, vocabulary);
         let mut lanes = FxHashMap::default();
         let mut first = 0;
         for lane in scopes.chunk_by_mut(|a, b| a.lane == b.lane) {
+            let order = |it: &Scope| (it.start, Reverse(it.end));
+            if !lane.is_sorted_by_key(order) {
+                // Stable: of two calls with the same times, the outer one is written first.
+                lane.par_sort_by_key(order);
+            }
             let mut open: Vec<usize> = Vec::new();
             for at in 0..lane.len() {
                 while open.pop_if(|outer| lane[*outer].end <= lane[at].start).is_some() {}
@@ -125,4 +129,14 @@ impl Nesting {
         let next = move |index: &u32| first_from(*index as usize + 1, self.get(*index).end);
         std::iter::successors(first, next).take_while(move |index| self.get(*index).start < end)
     }
+}
+
+/// It keeps the order within each lane, which is mostly that of time already.
+fn by_lane(scopes: Vec<Scope>, vocabulary: &Vocabulary) -> Vec<Scope> {
+    let mut runs: Vec<_> = scopes.chunk_by(|a, b| a.lane == b.lane).collect();
+    if runs.len() <= 1 {
+        return scopes;
+    }
+    runs.sort_by_key(|run| vocabulary.lane(run[0].lane));
+    runs.concat()
 }

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 
 use perfxpert_plugin_api::Result;
 
-use super::read_ahead::ReadAhead;
+use super::read_ahead::{NewPreview, ReadAhead};
 
 const FIRST_SIZE: usize = 128 << 10;
 /// The longest CSV row or single JSON value.
@@ -13,7 +13,7 @@ const LIMIT: usize = 16 << 20;
 pub(super) struct Window {
     reader: Box<dyn Read + Send>,
     /// It has the reader, once it is started.
-    ahead: Option<ReadAhead>,
+    pub ahead: Option<ReadAhead>,
     buffer: Vec<u8>,
     /// Where the unread bytes start in the buffer.
     start: usize,
@@ -31,11 +31,11 @@ impl Window {
         Self { reader, ahead, buffer, start: 0, end: offset, ended: false, damage: None }
     }
 
-    /// Leaves the reading of the rest to another thread.
-    pub fn read_ahead(&mut self) -> io::Result<()> {
+    /// Leaves the reading of the rest to other threads.
+    pub fn read_ahead(&mut self, new_preview: Option<NewPreview>) -> io::Result<()> {
         if self.ahead.is_none() && !self.ended {
             let reader = std::mem::replace(&mut self.reader, Box::new(io::empty()));
-            self.ahead = Some(ReadAhead::start(reader)?);
+            self.ahead = Some(ReadAhead::start(reader, self.end, new_preview)?);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! One trace event's fields. Times are decimal microseconds, and are never held as floats.
 
+mod preview;
 mod quick;
 mod stream;
 
@@ -9,6 +10,7 @@ use perfxpert_plugin_api::new;
 use perfxpert_support::input::json::Json;
 use perfxpert_support::input::launch::Shape;
 
+pub use self::preview::UsualEvents;
 pub use self::stream::each_span;
 use crate::inputs::{self, Lists};
 
@@ -78,17 +80,22 @@ pub struct Arguments {
 }
 
 impl Event {
-    /// Reads the next event into this one, which is new or cleared.
+    /// Reads the next event over this one, whose buffers it keeps.
     pub fn read(&mut self, json: &mut Json) -> Result<()> {
+        self.clear();
         if !json.plainly(|text| quick::read(self, text)) {
             self.clear();
             self.read_members(json)?;
         }
-        // Before March 2026, Kineto filed rocprofiler-sdk's copies among the kernels.
+        self.mend_category();
+        Ok(())
+    }
+
+    /// Before March 2026, Kineto filed rocprofiler-sdk's copies among the kernels.
+    fn mend_category(&mut self) {
         if self.category == Category::Kernel && self.is_named_by_sdk() {
             self.category = Category::Copy;
         }
-        Ok(())
     }
 
     fn read_members(&mut self, json: &mut Json) -> Result<()> {
@@ -112,8 +119,8 @@ impl Event {
         })
     }
 
-    fn text_bytes(&self) -> usize {
-        self.name.len() + self.kernel.len() + self.inputs.iter().map(Vec::len).sum::<usize>()
+    fn is_known_span(&self) -> bool {
+        self.is_span && !matches!(self.category, Category::Unstated | Category::Other)
     }
 
     /// Whether it has the name that rocprofiler-sdk gives a copy.
@@ -131,7 +138,7 @@ impl Event {
         self.start_ns?.checked_add(self.duration_ns?)
     }
 
-    /// It keeps its buffers.
+    #[inline]
     fn clear(&mut self) {
         let Self {
             category,

@@ -4,22 +4,26 @@
 //! profilers write, and reads a stream a byte at a time. It still parses the small values.
 
 mod plain;
+mod strings;
 #[cfg(test)]
 mod tests;
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
 
 use perfxpert_plugin_api::{Error, Result, Sink};
 use serde::de::DeserializeOwned;
 
 pub use self::plain::Plain;
-use self::plain::quote_or_backslash;
+use self::strings::{quote_or_backslash, string_end};
 use super::faults::Fault;
+use super::read_ahead::NewPreview;
+pub use super::read_ahead::Preview;
 use super::window::Window;
 use super::{file, number};
 
 const DEPTH_LIMIT: usize = 128;
-/// A reader that has come this far is no mere look at the start, and is worth a second thread.
+/// A reader that has come this far is no mere look at the start, and is worth more threads.
 const READ_AHEAD_FROM: u64 = 1 << 20;
 /// Longer keys are nobody's field names, and are passed on as empty.
 const KEY_BYTES: usize = 48;
@@ -34,6 +38,7 @@ struct Malformed(String);
 pub struct Json {
     path: PathBuf,
     window: Window,
+    new_preview: Option<NewPreview>,
     depth: usize,
     /// The offset up to which the text was checked for invalid UTF-8.
     checked: u64,
@@ -44,7 +49,34 @@ pub struct Json {
 impl Json {
     pub fn open(path: &Path) -> Result<Self> {
         let window = Window::new(file::open_text(path)?, 0);
-        Ok(Self { path: path.into(), window, depth: 0, checked: 0, invalid: (0, 0) })
+        Ok(Self {
+            path: path.into(),
+            window,
+            new_preview: None,
+            depth: 0,
+            checked: 0,
+            invalid: (0, 0),
+        })
+    }
+
+    /// Has other threads fill a `P` from each block of a large file.
+    pub fn with_previews<P: Preview + Default>(self) -> Self {
+        Self { new_preview: Some(|| Box::<P>::default()), ..self }
+    }
+
+    /// Offers the newest block's preview, and the offset of the next value. If `take` knows the
+    /// values from there on, it gives the offset of their end, and the reader moves to that.
+    #[inline]
+    pub fn previewed<P: Preview>(
+        &mut self,
+        take: impl FnOnce(&mut P, u64) -> Result<Option<u64>>,
+    ) -> Result<bool> {
+        let offset = self.window.offset();
+        let preview = self.window.ahead.as_mut().and_then(|ahead| ahead.preview.as_deref_mut());
+        let Some(preview) = preview.and_then(|it| (it as &mut dyn Any).downcast_mut()) else {
+            return Ok(false);
+        };
+        Ok(take(preview, offset)?.map(|end| self.window.take((end - offset) as usize)).is_some())
     }
 
     /// The first byte of the next value, which tells its type.
@@ -142,8 +174,8 @@ impl Json {
     #[inline]
     pub fn plainly(&mut self, read: impl FnOnce(&mut Plain<'_>) -> Option<()>) -> bool {
         let unread = self.window.unread();
-        let mut text = Plain { rest: unread };
-        let length = read(&mut text).map(|()| unread.len() - text.rest.len());
+        let mut text = Plain::new(unread);
+        let length = read(&mut text).map(|()| unread.len() - text.rest().len());
         length.map(|length| self.window.take(length)).is_some()
     }
 
@@ -330,7 +362,7 @@ impl Json {
     #[cold]
     fn extend(&mut self) -> Result<()> {
         if self.window.offset() >= READ_AHEAD_FROM {
-            self.window.read_ahead()?;
+            self.window.read_ahead(self.new_preview)?;
         }
         if !self.window.extend("a JSON value")? {
             let cause = self.window.damage.as_deref().unwrap_or("its JSON is cut off");
@@ -338,7 +370,8 @@ impl Json {
         }
         self.checked = self.checked.max(self.window.offset());
         let mut fresh = &self.window.unread()[(self.checked - self.window.offset()) as usize..];
-        while let Err(error) = str::from_utf8(fresh) {
+        let is_ascii = self.window.ahead.as_ref().is_some_and(|it| it.ascii_since <= self.checked);
+        while !is_ascii && let Err(error) = str::from_utf8(fresh) {
             self.checked += error.valid_up_to() as u64;
             let Some(length) = error.error_len() else { return Ok(()) };
             let (count, first) = self.invalid;
@@ -360,36 +393,4 @@ impl Json {
 #[cold]
 fn too_deep() -> Error {
     format!("its JSON nests deeper than the limit of {DEPTH_LIMIT}").into()
-}
-
-/// The end of the string that opens at `start`, if it is within `bytes`.
-///
-/// Some writers do not escape quotes, so one ends the string only where JSON could go on.
-#[inline]
-fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let mut at = start + 1;
-    loop {
-        at += quote_or_backslash(bytes.get(at..)?)? + 1;
-        if bytes[at - 1] == b'\\' {
-            at += 1;
-            continue;
-        }
-        match bytes[at..].trim_ascii_start() {
-            [b':' | b'}' | b']', ..] => return Some(at),
-            [b',', after @ ..] if !is_prose(after.trim_ascii_start())? => return Some(at),
-            [] => return None,
-            _ => {}
-        }
-    }
-}
-
-/// Whether a word comes next that is no JSON value; `None` if too little is at hand to tell.
-#[inline]
-fn is_prose(bytes: &[u8]) -> Option<bool> {
-    if !bytes.first()?.is_ascii_alphabetic() {
-        return Some(false);
-    }
-    let word = &bytes[..bytes.iter().position(|byte| !byte.is_ascii_alphabetic())?];
-    let values = ["true", "false", "null", "nan", "inf", "infinity"];
-    Some(!values.iter().any(|value| word.eq_ignore_ascii_case(value.as_bytes())))
 }

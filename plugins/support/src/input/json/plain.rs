@@ -2,13 +2,25 @@
 
 use memchr::{memchr2, memchr3};
 
+use super::strings::{each_byte, quote_or_backslash};
+
 /// A place in such text. Each method gives `None` at anything else, such as an escape, an exponent
 /// or the end of the text, and the reader then takes the value through [`Json`](super::Json).
 pub struct Plain<'a> {
-    pub(super) rest: &'a [u8],
+    rest: &'a [u8],
 }
 
 impl<'a> Plain<'a> {
+    #[inline]
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { rest: text }
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
     /// Moves past one mark, such as a comma.
     #[inline(always)]
     pub fn mark(&mut self, mark: u8) -> Option<()> {
@@ -143,30 +155,6 @@ const IN_WORD: [bool; 256] = {
     }
     table
 };
-
-#[inline(always)]
-const fn each_byte(byte: u8) -> u64 {
-    u64::from_ne_bytes([byte; 8])
-}
-
-/// A word whose lowest set bit lies in the first such byte; 0 if there is none.
-#[inline(always)]
-fn mark_first(byte: u8, word: u64) -> u64 {
-    let word = word ^ each_byte(byte);
-    word.wrapping_sub(each_byte(1)) & !word & each_byte(0x80)
-}
-
-/// Most strings are keys, which end in the first few words, before `memchr` would have begun.
-#[inline(always)]
-pub(super) fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
-    for (at, word) in bytes.as_chunks().0.iter().take(3).enumerate() {
-        let word = u64::from_le_bytes(*word);
-        if let found @ 1.. = mark_first(b'"', word) | mark_first(b'\\', word) {
-            return Some(8 * at + found.trailing_zeros() as usize / 8);
-        }
-    }
-    memchr2(b'"', b'\\', bytes)
-}
 
 /// Whether text that begins outside a string surely ends outside one.
 #[inline(always)]
