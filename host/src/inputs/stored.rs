@@ -39,9 +39,9 @@ pub fn add(stored: &[PathBuf], digest: &mut Digest) {
 
 /// Whether an earlier input gave the same shard, as when a merged digest lies beside its parts.
 fn is_repeat(shard: &mut Shard, earlier: &[Shard]) -> bool {
-    let (fingerprint, source) = (shard.fingerprint, shard.source.clone());
+    let (fingerprint, pid) = (shard.fingerprint, shard.process.pid);
     let mut alike =
-        earlier.iter().filter(|it| it.fingerprint == fingerprint && it.source == source);
+        earlier.iter().filter(|it| it.fingerprint == fingerprint && it.process.pid == pid);
     let is_repeat = alike.any(|other| {
         shard.is_stored = other.is_stored;
         shard == other
