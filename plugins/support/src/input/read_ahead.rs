@@ -30,6 +30,8 @@ pub(super) struct ReadAhead {
     pub preview: Option<Box<dyn Preview>>,
     /// The offset since which all blocks were ASCII.
     pub ascii_since: u64,
+    /// Why no more blocks come, for a parser that asks again after an error.
+    failure: String,
 }
 
 #[derive(Default)]
@@ -65,7 +67,8 @@ impl ReadAhead {
             thread::Builder::new()
                 .spawn(move || while next_block(&source, new_preview).is_some() {})?;
         }
-        Ok(Self { coming, spent, preview: None, ascii_since: offset })
+        let failure = "its reading stopped".into();
+        Ok(Self { coming, spent, preview: None, ascii_since: offset, failure })
     }
 
     /// Adds at least `wanted` bytes to `buffer[*start..]`, which may move. Fewer mean the end.
@@ -79,7 +82,7 @@ impl ReadAhead {
         let mut added = 0;
         while added < wanted {
             let next = self.coming.recv().and_then(|block| block.recv());
-            let (mut block, outcome) = next.map_err(|_| io::Error::other("its reading stopped"))?;
+            let (mut block, outcome) = next.map_err(|_| io::Error::other(&*self.failure))?;
             let kept = &buffer[*start..];
             if let Some(first) = ROOM.checked_sub(kept.len()) {
                 block.bytes[first..ROOM].copy_from_slice(kept);
@@ -97,7 +100,7 @@ impl ReadAhead {
             if block.bytes.capacity() < 2 * BLOCK_BYTES {
                 let _ = self.spent.send(block);
             }
-            match outcome? {
+            match outcome.inspect_err(|error| self.failure = error.to_string())? {
                 0 => break,
                 count => added += count,
             }
@@ -131,18 +134,26 @@ fn next_block(source: &Mutex<Source>, new_preview: Option<NewPreview>) -> Option
 
 #[cfg(test)]
 mod tests {
-    use std::io::{self, Cursor, Read};
+    use std::io::{self, Cursor, ErrorKind, Read};
 
     use proptest::strategy::Strategy;
 
     use crate::input::window::Window;
 
-    struct CutOff;
+    struct Failing(ErrorKind);
 
-    impl Read for CutOff {
+    impl Read for Failing {
         fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-            Err(io::ErrorKind::UnexpectedEof.into())
+            Err(io::Error::new(self.0, "the cause"))
         }
+    }
+
+    #[test]
+    fn an_error_keeps_its_cause_when_asked_again() {
+        let mut window = Window::new(Box::new(Failing(ErrorKind::FileTooLarge)), 0);
+        window.read_ahead(None).unwrap();
+        let causes = [(); 2].map(|()| window.extend("a value").unwrap_err().to_string());
+        assert_eq!(causes, ["the cause"; 2]);
     }
 
     proptest::proptest! {
@@ -155,7 +166,7 @@ mod tests {
             is_cut_off: bool,
         ) {
             let bytes: Vec<_> = (0..words).flat_map(u32::to_le_bytes).collect();
-            let end: Box<dyn Read + Send> = if is_cut_off { Box::new(CutOff) } else { Box::new(io::empty()) };
+            let end = Failing(ErrorKind::UnexpectedEof).take(is_cut_off.into());
             let mut window = Window::new(Box::new(Cursor::new(bytes.clone()).chain(end)), 0);
             let mut read = Vec::new();
             for left in left.into_iter().cycle() {
