@@ -1,17 +1,21 @@
 //! Looking for a canary's values in a format's output, whatever its layout, unit or rounding.
 
+use std::sync::OnceLock;
+
 use anstream::adapter::strip_str;
 
 /// The digits of a figure that are compared. Canary figures have no more.
 const DIGITS: usize = 4;
 
-/// A format's output.
+/// A format's output. Most are only compared whole, so the rest is worked out on first use.
 pub struct Page {
     pub raw: String,
     /// In lower case, without terminal escapes.
-    text: String,
+    text: OnceLock<String>,
     /// The significant digits of each number in it, sorted.
-    figures: Vec<Digits>,
+    figures: OnceLock<Vec<Digits>>,
+    /// The numbers that follow a sign, each with whether that is a minus.
+    signed: OnceLock<Vec<(bool, Digits)>>,
 }
 
 /// A number's first digits, padded with zeros: 47.3 ms and 0.0473 s are both 4730.
@@ -19,22 +23,16 @@ type Digits = u32;
 
 impl Page {
     pub fn new(raw: String) -> Self {
-        let text = strip_str(&raw).to_string().to_lowercase();
-        // A format that prints the report's keys must not pass one off as the severity "critical".
-        let text = text.replace("critical_path", "path");
-        let numbers = text.split(ends_number);
-        let mut figures: Vec<_> = numbers.filter_map(digits).collect();
-        figures.sort_unstable();
-        Self { raw, text, figures }
+        Self { raw, text: OnceLock::new(), figures: OnceLock::new(), signed: OnceLock::new() }
     }
 
     pub fn find(&self, word: &str) -> Option<usize> {
-        self.text.find(word)
+        self.text().find(word)
     }
 
     /// Whether it has `word` more often than `blank`, which has the same headings and styles.
     pub fn says(&self, word: &str, blank: &Self) -> bool {
-        self.text.matches(word).count() > blank.text.matches(word).count()
+        self.text().matches(word).count() > blank.text().matches(word).count()
     }
 
     /// The same for a figure, at any power of ten, rounded or cut to two digits or more.
@@ -48,19 +46,33 @@ impl Page {
         shows(-change) && !shows(change)
     }
 
-    /// How often `value` follows its sign. One inside a word, date or exponent is no sign.
-    fn count_signed(&self, value: f64) -> usize {
-        let signs: &[char] = if value < 0.0 { &['-', '−'] } else { &['+'] };
-        let signed = self.text.match_indices(signs).filter_map(|(at, sign)| {
-            let number = self.text[at + sign.len()..].split(ends_number).next()?;
-            digits(number).filter(|_| !self.text[..at].ends_with(char::is_alphanumeric))
-        });
-        signed.filter(|&figure| forms(value).any(|form| form == figure)).count()
+    fn text(&self) -> &str {
+        // A format that prints the report's keys must not pass one off as the severity "critical".
+        let plain =
+            || strip_str(&self.raw).to_string().to_lowercase().replace("critical_path", "path");
+        self.text.get_or_init(plain)
     }
 
-    fn count(&self, digits: Digits) -> usize {
-        let up_to = |bound| self.figures.partition_point(|&figure| figure < bound);
-        up_to(digits + 1) - up_to(digits)
+    /// How often `value` follows its sign. One inside a word, date or exponent is no sign.
+    fn count_signed(&self, value: f64) -> usize {
+        let text = self.text();
+        let after = |(at, sign): (usize, &str)| {
+            let number = digits(text[at + sign.len()..].split(ends_number).next()?)?;
+            (!text[..at].ends_with(char::is_alphanumeric)).then_some((sign != "+", number))
+        };
+        let all = || text.match_indices(['-', '−', '+']).filter_map(after).collect();
+        let wanted: Vec<_> = forms(value).map(|form| (value < 0.0, form)).collect();
+        self.signed.get_or_init(all).iter().filter(|it| wanted.contains(it)).count()
+    }
+
+    fn count(&self, wanted: Digits) -> usize {
+        let figures = self.figures.get_or_init(|| {
+            let mut figures: Vec<_> = self.text().split(ends_number).filter_map(digits).collect();
+            figures.sort_unstable();
+            figures
+        });
+        let up_to = |bound| figures.partition_point(|&figure| figure < bound);
+        up_to(wanted + 1) - up_to(wanted)
     }
 }
 
